@@ -1,0 +1,118 @@
+//! From chunks to moments.
+
+use std::ops::Range;
+
+use super::moments::Moments;
+use crate::chunk::{Chunk, Format, Plane};
+use crate::kernel::{self, Rows, triangle};
+use crate::number::Units;
+
+/// A row of ones goes above the bands, so that one product gives the count and the sums as well.
+fn row_count(bands: usize) -> usize {
+    (bands + 1).next_multiple_of(4)
+}
+
+/// The memory that an [`Accumulator`] and the moments in its hands take.
+pub fn working_bytes(bands: usize) -> usize {
+    3 * 8 * triangle(row_count(bands)) + 2 * row_count(bands) * 2200
+}
+
+/// A value amid each band's samples. Shifting by it before squaring keeps the digits that a large mean would cost.
+/// It is whole for integers, so their products stay exact, and equals the value of a constant band.
+pub fn typical_values(chunk: &Chunk) -> Vec<f64> {
+    let spaced = chunk.pieces(chunk.valid.len().div_ceil(16).max(1));
+    let pixels: Vec<usize> = spaced.filter_map(|mut piece| piece.find(|&pixel| chunk.valid[pixel] != 0)).collect();
+    let typical = |plane: &Plane| {
+        let first = plane.at(pixels[0]);
+        let mean = first + pixels.iter().map(|&pixel| plane.at(pixel) - first).sum::<f64>() / pixels.len() as f64;
+        if plane.kind.is_float() { mean } else { mean.round() }
+    };
+    chunk.planes.iter().map(typical).collect()
+}
+
+/// Fills `rows` with the validity of a piece, and below it each band less its shift.
+pub fn centre(chunk: &Chunk, piece: Range<usize>, shift: &[f64], rows: &mut Rows<f64>) {
+    let valid = &chunk.valid[piece.clone()];
+    rows.set_length(piece.len());
+    kernel::centre(Plane::of(valid), 0.0, valid, rows.row_mut(0));
+    for (band, (plane, &shift)) in chunk.planes.iter().zip(shift).enumerate() {
+        kernel::centre(plane.part(piece.clone()), shift, valid, rows.row_mut(band + 1));
+    }
+}
+
+/// Room for [`centre`] to fill.
+pub fn centred_rows(bands: usize) -> Rows<f64> {
+    Rows::in_cache(row_count(bands))
+}
+
+/// Sums the products of one chunk's pixels.
+pub struct Accumulator {
+    units: Vec<Units>,
+    shift: Vec<f64>,
+    products: Vec<f64>,
+    doubles: Rows<f64>,
+    shorts: Rows<i16>,
+}
+
+impl Accumulator {
+    pub fn new(format: &Format) -> Self {
+        let rows = row_count(format.bands());
+        Self {
+            units: format.units.clone(),
+            shift: Vec::new(),
+            products: vec![0.0; triangle(rows)],
+            doubles: centred_rows(format.bands()),
+            shorts: Rows::in_cache(rows),
+        }
+    }
+
+    pub fn add(&mut self, chunk: &Chunk) {
+        if self.shift.is_empty() && chunk.valid_count > 0 {
+            self.shift = typical_values(chunk);
+        }
+        let integers = kernel::has_integer_products() && chunk.planes.iter().all(|plane| plane.kind.size() <= 2);
+        for piece in chunk.pieces(self.shorts.capacity()) {
+            if integers && self.add_integers(chunk, piece.clone()) {
+                continue;
+            }
+            for start in piece.clone().step_by(self.doubles.capacity()) {
+                centre(chunk, start..piece.end.min(start + self.doubles.capacity()), &self.shift, &mut self.doubles);
+                kernel::add_products(&self.doubles, &mut self.products);
+            }
+        }
+    }
+
+    fn add_integers(&mut self, chunk: &Chunk, piece: Range<usize>) -> bool {
+        let valid = &chunk.valid[piece.clone()];
+        self.shorts.set_length(piece.len());
+        let bands = chunk.planes.iter().zip(&self.shift).map(|(plane, &shift)| (plane.part(piece.clone()), shift));
+        let mut rows = std::iter::once((Plane::of(valid), 0.0)).chain(bands).enumerate();
+        let reach = rows.try_fold(0, |reach, (row, (plane, shift))| {
+            Some(kernel::centre_integers(plane, shift, valid, self.shorts.row_mut(row))?.max(reach))
+        });
+        reach.is_some_and(|reach| kernel::add_integer_products(&self.shorts, reach, &mut self.products))
+    }
+
+    /// Adds pixels with weights. `root_weights` is given them as [`centre`] lays them out,
+    /// and answers with the square root of each one's weight.
+    pub fn add_weighted(&mut self, chunk: &Chunk, shift: &[f64], mut root_weights: impl FnMut(&Rows<f64>, &mut [f64])) {
+        self.shift = shift.to_vec();
+        let mut roots = vec![0.0; self.doubles.capacity()];
+        for piece in chunk.pieces(self.doubles.capacity()) {
+            let roots = &mut roots[..piece.len()];
+            centre(chunk, piece, shift, &mut self.doubles);
+            root_weights(&self.doubles, roots);
+            (0..=shift.len()).for_each(|row| kernel::scale(self.doubles.row_mut(row), roots));
+            kernel::add_products(&self.doubles, &mut self.products);
+        }
+    }
+
+    /// The moments of all that was added since the last call.
+    pub fn take(&mut self) -> Moments {
+        let moments = Moments::from_products(&self.products, &std::mem::take(&mut self.shift), &self.units);
+        if moments.weight != 0.0 {
+            self.products.fill(0.0);
+        }
+        moments
+    }
+}

@@ -1,0 +1,77 @@
+//! Count, mean and centred cross-products: all that the methods need of the data.
+
+use faer::Mat;
+
+use crate::kernel::triangle;
+use crate::number::Units;
+
+/// The default value holds no observations, and merges with anything.
+#[derive(Clone, Debug, Default)]
+pub struct Moments {
+    /// The number of observations, or the sum of their weights.
+    pub weight: f64,
+    pub mean: Vec<f64>,
+    /// The lower triangle, row by row.
+    products: Vec<f64>,
+}
+
+impl Moments {
+    /// From the packed products of the rows `1, x - shift` in stored units.
+    pub fn from_products(products: &[f64], shift: &[f64], units: &[Units]) -> Self {
+        let weight = products[0];
+        if weight <= 0.0 {
+            return Self::default();
+        }
+        let sums: Vec<f64> = (1..=shift.len()).map(|row| products[triangle(row)]).collect();
+        let mut centred = Vec::with_capacity(triangle(shift.len()));
+        for (i, own) in units.iter().enumerate() {
+            let (row, mean) = (&products[triangle(i + 1) + 1..][..=i], sums[i] / weight);
+            let entries = row.iter().zip(&sums).zip(units);
+            centred.extend(entries.map(|((product, sum), other)| (product - mean * sum) * own.scale * other.scale));
+        }
+        let mean = (0..shift.len()).map(|i| units[i].measured(shift[i] + sums[i] / weight)).collect();
+        Self { weight, mean, products: centred }
+    }
+
+    pub fn from_covariance(weight: f64, mean: Vec<f64>, covariance: &[Vec<f64>]) -> Self {
+        let lower = covariance.iter().enumerate().flat_map(|(i, row)| &row[..=i]);
+        Self { weight, mean, products: lower.map(|value| value * (weight - 1.0)).collect() }
+    }
+
+    /// The moments of both sets of observations together (Chan, Golub and LeVeque).
+    pub fn merge(mut self, other: Self) -> Self {
+        if self.weight == 0.0 || other.weight == 0.0 {
+            return if self.weight == 0.0 { other } else { self };
+        }
+        let gap = pool_means((&mut self.weight, &mut self.mean), (other.weight, &other.mean));
+        for (i, along) in gap.iter().enumerate() {
+            let row = triangle(i)..triangle(i + 1);
+            for ((sum, product), across) in self.products[row.clone()].iter_mut().zip(&other.products[row]).zip(&gap) {
+                *sum += product + along * across;
+            }
+        }
+        self
+    }
+
+    /// With divisor n - 1.
+    pub fn covariance(&self) -> Mat<f64> {
+        let (bands, divisor) = (self.mean.len(), if self.weight > 1.0 { self.weight - 1.0 } else { 1.0 });
+        Mat::from_fn(bands, bands, |i, j| {
+            let value = self.products[triangle(i.max(j)) + i.min(j)] / divisor;
+            if i == j && value < 0.0 { 0.0 } else { value }
+        })
+    }
+}
+
+/// Makes `into` the count and mean of two groups. The outer product of the result is the scatter between them.
+pub fn pool_means(into: (&mut f64, &mut [f64]), other: (f64, &[f64])) -> Vec<f64> {
+    let share = other.0 / (*into.0 + other.0);
+    let reach = (*into.0 * share).sqrt();
+    *into.0 += other.0;
+    let pool = |(mean, other): (&mut f64, &f64)| {
+        let gap = other - *mean;
+        *mean += gap * share;
+        gap * reach
+    };
+    into.1.iter_mut().zip(other.1).map(pool).collect()
+}

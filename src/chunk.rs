@@ -1,0 +1,122 @@
+//! The unit of work: a window of every band, each in its own type, and which of its pixels count.
+
+use std::ops::Range;
+
+use crate::buffer::{ALIGNMENT, Buffer};
+use crate::kernel;
+use crate::number::{Kind, Number, Units, with_type};
+use crate::window::Window;
+
+/// One band's samples in a window, row by row.
+#[derive(Clone, Copy)]
+pub struct Plane<'a> {
+    pub kind: Kind,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Plane<'a> {
+    pub fn of<T: Number>(samples: &'a [T]) -> Self {
+        Self { kind: T::KIND, bytes: bytemuck::cast_slice(samples) }
+    }
+
+    pub fn samples<T: Number>(self) -> &'a [T] {
+        bytemuck::cast_slice(self.bytes)
+    }
+
+    pub fn at(self, index: usize) -> f64 {
+        with_type!(self.kind, T => self.samples::<T>()[index].to_f64())
+    }
+
+    pub fn part(self, range: Range<usize>) -> Self {
+        let size = self.kind.size();
+        Self { kind: self.kind, bytes: &self.bytes[range.start * size..range.end * size] }
+    }
+}
+
+/// A window of a source. With no valid pixel it may have no planes either.
+pub struct Chunk<'a> {
+    pub window: Window,
+    pub planes: Vec<Plane<'a>>,
+    /// 1 where the pixel counts, else 0. Samples of the other pixels are arbitrary.
+    pub valid: &'a [u8],
+    pub valid_count: usize,
+}
+
+impl Chunk<'_> {
+    pub fn empty(window: Window) -> Self {
+        Self { window, planes: Vec::new(), valid: &[], valid_count: 0 }
+    }
+
+    /// Runs of at most `length` pixels that hold at least one valid pixel.
+    pub fn pieces(&self, length: usize) -> impl Iterator<Item = Range<usize>> {
+        let end = if self.valid_count == 0 { 0 } else { self.valid.len() };
+        let runs = (0..end).step_by(length).map(move |start| start..end.min(start + length));
+        runs.filter(|run| memchr::memchr(1, &self.valid[run.clone()]).is_some())
+    }
+}
+
+/// A chunk while it is being filled.
+pub struct ChunkMut<'a> {
+    pub window: Window,
+    pub planes: Vec<&'a mut [u8]>,
+    pub valid: &'a mut [u8],
+}
+
+/// The types and units of a source's bands, which fix how its chunks are stored.
+#[derive(Clone, Default)]
+pub struct Format {
+    pub kinds: Vec<Kind>,
+    pub units: Vec<Units>,
+}
+
+/// The spare line keeps the same pixel of different bands out of the same cache set.
+fn padded(bytes: usize) -> usize {
+    bytes.next_multiple_of(ALIGNMENT) + ALIGNMENT
+}
+
+impl Format {
+    pub fn plain(kinds: Vec<Kind>) -> Self {
+        Self { units: vec![Units::PLAIN; kinds.len()], kinds }
+    }
+
+    pub fn bands(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub fn pixel_bytes(&self) -> usize {
+        self.kinds.iter().map(|kind| kind.size()).sum()
+    }
+
+    /// How many pixels a chunk should have: few enough to stay in cache, enough to outweigh its merge.
+    pub fn chunk_pixels(&self) -> usize {
+        let bytes = self.pixel_bytes().max(1);
+        ((768 << 10) / bytes).clamp(8192, 1 << 17).min((16 << 20) / bytes).max(1024)
+    }
+
+    /// The storage that a chunk of `pixels` takes.
+    pub fn bytes(&self, pixels: usize) -> usize {
+        padded(pixels) + self.kinds.iter().map(|kind| padded(pixels * kind.size())).sum::<usize>()
+    }
+
+    pub fn lay_out<'a>(&self, window: Window, mut storage: &'a mut [u8]) -> ChunkMut<'a> {
+        let mut take = |bytes: usize| &mut storage.split_off_mut(..padded(bytes)).expect("sized by `bytes`")[..bytes];
+        let valid = take(window.pixels());
+        ChunkMut { window, valid, planes: self.kinds.iter().map(|kind| take(window.pixels() * kind.size())).collect() }
+    }
+
+    pub fn planes<'a>(&self, window: Window, storage: &'a [u8]) -> Vec<Plane<'a>> {
+        let mut storage = &storage[padded(window.pixels())..];
+        let mut take = |bytes: usize| &storage.split_off(..padded(bytes)).expect("sized by `bytes`")[..bytes];
+        self.kinds.iter().map(|&kind| Plane { kind, bytes: take(window.pixels() * kind.size()) }).collect()
+    }
+
+    pub fn view<'a>(&self, window: Window, storage: &'a [u8]) -> Chunk<'a> {
+        let valid = &storage[..window.pixels()];
+        Chunk { window, planes: self.planes(window, storage), valid, valid_count: kernel::count(valid) }
+    }
+
+    /// Lays a chunk out in `buffer`, which grows as needed.
+    pub fn lay_out_in<'a>(&self, window: Window, buffer: &'a mut Buffer) -> ChunkMut<'a> {
+        self.lay_out(window, buffer.sized(self.bytes(window.pixels())))
+    }
+}

@@ -1,0 +1,196 @@
+//! The dot product of every row with every row: the work behind a covariance.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use pulp::{Simd, WithSimd};
+
+use super::{Rows, arch};
+
+/// Where row `row` starts in a packed lower triangle; also the size of a triangle with that many rows.
+#[inline(always)]
+pub const fn triangle(row: usize) -> usize {
+    row * (row + 1) / 2
+}
+
+/// One way of multiplying vectors and summing the products lane by lane.
+trait Lanes: Copy {
+    type Vector: Pod;
+    type Sum: Pod;
+    fn add_product(self, sum: Self::Sum, a: Self::Vector, b: Self::Vector) -> Self::Sum;
+    fn total(self, sum: Self::Sum) -> f64;
+}
+
+#[derive(Clone, Copy)]
+struct Doubles<S>(S);
+
+impl<S: Simd> Lanes for Doubles<S> {
+    type Vector = S::f64s;
+    type Sum = S::f64s;
+
+    #[inline(always)]
+    fn add_product(self, sum: S::f64s, a: S::f64s, b: S::f64s) -> S::f64s {
+        self.0.mul_add_e_f64s(a, b, sum)
+    }
+
+    #[inline(always)]
+    fn total(self, sum: S::f64s) -> f64 {
+        self.0.reduce_sum_f64s(sum)
+    }
+}
+
+/// A run of the same vectors in every row.
+struct Panel<'a, V> {
+    vectors: &'a [V],
+    stride: usize,
+    run: Range<usize>,
+}
+
+impl<'a, V> Panel<'a, V> {
+    #[inline(always)]
+    fn row(&self, index: usize) -> &'a [V] {
+        &self.vectors[index * self.stride + self.run.start..][..self.run.len()]
+    }
+}
+
+/// Four rows against `C`, summed in registers. `SKEW` leaves out what lies above the diagonal:
+/// it is 0 clear of the diagonal, else 4 plus how far `left` lies past `top`.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices with constant bounds are what unrolls into registers")]
+fn tile<L: Lanes, const C: usize, const SKEW: usize>(
+    lanes: L,
+    panel: &Panel<L::Vector>,
+    (top, left): (usize, usize),
+    products: &mut [f64],
+) {
+    let rows = [panel.row(top), panel.row(top + 1), panel.row(top + 2), panel.row(top + 3)];
+    let mut columns = [rows[0]; C];
+    for c in 0..C {
+        columns[c] = panel.row(left + c);
+    }
+    let mut sums = [[<L::Sum as bytemuck::Zeroable>::zeroed(); C]; 4];
+    for at in 0..panel.run.len() {
+        for r in 0..4 {
+            for c in 0..C {
+                if c + SKEW <= r + 4 {
+                    // SAFETY: `Panel::row` returns slices of exactly `run.len()` vectors.
+                    let (a, b) = unsafe { (*rows[r].get_unchecked(at), *columns[c].get_unchecked(at)) };
+                    sums[r][c] = lanes.add_product(sums[r][c], a, b);
+                }
+            }
+        }
+    }
+    macro_rules! flush {
+        ($($r:literal)+) => {$(
+            let out = &mut products[triangle(top + $r) + left..][..C.min(($r + 5usize).saturating_sub(SKEW))];
+            for c in 0..out.len() {
+                out[c] += lanes.total(sums[$r][c]);
+            }
+        )+};
+    }
+    flush!(0 1 2 3);
+}
+
+/// Tiles are `C` columns wide: 4 with 32 registers, 2 with 16. Sums are emptied every `steps` vectors.
+#[inline(always)]
+fn all_tiles<L: Lanes, T: Pod, const C: usize>(lanes: L, rows: &Rows<T>, steps: usize, products: &mut [f64]) {
+    assert!(rows.count().is_multiple_of(4));
+    let width = size_of::<L::Vector>() / size_of::<T>();
+    let (vectors, length) = (bytemuck::cast_slice(rows.all()), rows.padded_length() / width);
+    let steps = length.div_ceil(length.div_ceil(steps).max(1)).max(1);
+    for start in (0..length).step_by(steps) {
+        let panel = Panel { vectors, stride: rows.stride() / width, run: start..length.min(start + steps) };
+        for top in (0..rows.count()).step_by(4) {
+            for left in (0..top).step_by(C) {
+                tile::<L, C, 0>(lanes, &panel, (top, left), products);
+            }
+            tile::<L, C, 4>(lanes, &panel, (top, top), products);
+            if C == 2 {
+                tile::<L, C, 6>(lanes, &panel, (top, top + 2), products);
+            }
+        }
+    }
+}
+
+/// Adds the rows' dot products to a packed lower triangle. The rows come in fours.
+pub fn add_products(rows: &Rows<f64>, products: &mut [f64]) {
+    struct Job<'a>(&'a Rows<f64>, &'a mut [f64]);
+    impl WithSimd for Job<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            if S::REGISTER_COUNT >= 32 {
+                all_tiles::<_, _, 4>(Doubles(simd), self.0, usize::MAX, self.1);
+            } else {
+                all_tiles::<_, _, 2>(Doubles(simd), self.0, usize::MAX, self.1);
+            }
+        }
+    }
+    arch().dispatch(Job(rows, products));
+}
+
+/// Whether [`add_integer_products`] can ever succeed on this processor.
+pub fn has_integer_products() -> bool {
+    cfg!(target_arch = "x86_64") && !matches!(arch(), pulp::Arch::Scalar)
+}
+
+/// As [`add_products`], exactly, for 16-bit rows whose magnitudes are at most `reach`.
+/// Returns false and adds nothing where doubles are the faster way.
+pub fn add_integer_products(rows: &Rows<i16>, reach: u16, products: &mut [f64]) -> bool {
+    // Each step adds two products to a 32-bit lane.
+    let steps = i32::MAX as usize / (2 * usize::from(reach.max(1)).pow(2));
+    steps >= 4 && shorts::add(rows, steps, products)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod shorts {
+    use pulp::x86::{V3, V4};
+    use pulp::{Arch, Simd, i16x16, i16x32, i32x4, i32x8, i32x16};
+
+    use super::{Lanes, Rows, all_tiles, arch};
+
+    macro_rules! lanes {
+        ($simd:ty: $vector:ty, $sum:ty, $half:ty, $multiply:ident, $widen:ident) => {
+            impl Lanes for $simd {
+                type Vector = $vector;
+                type Sum = $sum;
+
+                #[inline(always)]
+                fn add_product(self, sum: $sum, a: $vector, b: $vector) -> $sum {
+                    self.add_i32s(sum, self.$multiply(a, b))
+                }
+
+                #[inline(always)]
+                fn total(self, sum: $sum) -> f64 {
+                    let [low, high]: [$half; 2] = bytemuck::cast(sum);
+                    self.reduce_sum_f64s(self.add_f64s(self.$widen(low), self.$widen(high)))
+                }
+            }
+        };
+    }
+    lanes!(V4: i16x32, i32x16, i32x8, multiply_wrapping_add_adjacent_i16x32, convert_i32x8_to_f64x8);
+    lanes!(V3: i16x16, i32x8, i32x4, multiply_wrapping_add_adjacent_i16x16, convert_i32x4_to_f64x4);
+
+    pub fn add(rows: &Rows<i16>, steps: usize, products: &mut [f64]) -> bool {
+        match arch() {
+            Arch::V4(simd) => simd.vectorize(
+                #[inline(always)]
+                || all_tiles::<_, _, 4>(simd, rows, steps, products),
+            ),
+            Arch::V3(simd) => simd.vectorize(
+                #[inline(always)]
+                || all_tiles::<_, _, 2>(simd, rows, steps, products),
+            ),
+            _ => return false,
+        }
+        true
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+mod shorts {
+    pub fn add(_: &super::Rows<i16>, _: usize, _: &mut [f64]) -> bool {
+        false
+    }
+}

@@ -1,0 +1,160 @@
+//! A small matrix times centred rows, and the last touches that turn the result into pixels.
+
+use std::ops::Range;
+
+use pulp::{Simd, WithSimd};
+
+use super::{Rows, arch, vectorised};
+use crate::number::Number;
+
+/// Adding this leaves the rounded integer in the low bits, which vectorises where a cast does not.
+const ROUND: f64 = (1u64 << 52) as f64;
+
+/// Up to four output rows, with their weights interleaved in the order that they are used.
+struct Group {
+    outputs: Range<usize>,
+    /// The input rows that have a weight other than zero, so triangular and block matrices cost less.
+    inputs: Range<usize>,
+    weights: Vec<f64>,
+}
+
+/// A matrix laid out for multiplying [`Rows`].
+pub struct Linear {
+    groups: Vec<Group>,
+}
+
+impl Linear {
+    /// One row of weights per output.
+    pub fn new(weights: &[Vec<f64>]) -> Self {
+        let group = |(index, rows): (usize, &[Vec<f64>])| {
+            let used = |&input: &usize| rows.iter().any(|row| row[input] != 0.0);
+            let all = 0..rows[0].len();
+            let inputs = all.clone().find(used).unwrap_or(0)..all.rev().find(used).map_or(0, |last| last + 1);
+            let weights = inputs.clone().flat_map(|input| rows.iter().map(move |row| row[input])).collect();
+            Group { outputs: 4 * index..4 * index + rows.len(), inputs, weights }
+        };
+        Self { groups: weights.chunks(4).enumerate().map(group).collect() }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.outputs.end)
+    }
+
+    /// Sets `output` to this matrix times the rows of `input`, from row `first` on.
+    pub fn apply(&self, input: &Rows<f64>, first: usize, output: &mut Rows<f64>) {
+        output.set_length(input.length());
+        arch().dispatch(Product { matrix: self, input, first, output });
+    }
+}
+
+struct Product<'a> {
+    matrix: &'a Linear,
+    input: &'a Rows<f64>,
+    first: usize,
+    output: &'a mut Rows<f64>,
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        if S::REGISTER_COUNT >= 32 { self.run::<S, 4>(simd) } else { self.run::<S, 2>(simd) }
+    }
+}
+
+impl Product<'_> {
+    /// Takes `V` vectors of pixels at a time through every group, so that they are loaded from afar only once.
+    #[inline(always)]
+    fn run<S: Simd, const V: usize>(self, simd: S) {
+        let strides = (self.input.stride() / S::F64_LANES, self.output.stride() / S::F64_LANES);
+        let input: &[S::f64s] = &bytemuck::cast_slice(self.input.all())[self.first * strides.0..];
+        let output: &mut [S::f64s] = bytemuck::cast_slice_mut(self.output.all_mut());
+        for at in (0..self.input.padded_length() / S::F64_LANES).step_by(V) {
+            for group in &self.matrix.groups {
+                let input = &input[group.inputs.start * strides.0 + at..];
+                let output = &mut output[group.outputs.start * strides.1 + at..];
+                match group.outputs.len() {
+                    1 => tile::<S, 1, V>(simd, &group.weights, input, output, strides),
+                    2 => tile::<S, 2, V>(simd, &group.weights, input, output, strides),
+                    3 => tile::<S, 3, V>(simd, &group.weights, input, output, strides),
+                    _ => tile::<S, 4, V>(simd, &group.weights, input, output, strides),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn tile<S: Simd, const R: usize, const V: usize>(
+    simd: S,
+    weights: &[f64],
+    input: &[S::f64s],
+    output: &mut [S::f64s],
+    strides: (usize, usize),
+) {
+    let mut sums = [[simd.splat_f64s(0.0); V]; R];
+    for (band, weights) in weights.as_chunks::<R>().0.iter().enumerate() {
+        let pixels = &input[band * strides.0..][..V];
+        for r in 0..R {
+            let weight = simd.splat_f64s(weights[r]);
+            for v in 0..V {
+                sums[r][v] = simd.mul_add_e_f64s(weight, pixels[v], sums[r][v]);
+            }
+        }
+    }
+    for r in 0..R {
+        output[r * strides.1..][..V].copy_from_slice(&sums[r]);
+    }
+}
+
+/// Each pixel's sum of squares over some rows.
+pub fn sum_squares(rows: &Rows<f64>, which: Range<usize>, sums: &mut [f64]) {
+    sums.fill(0.0);
+    vectorised!({
+        for index in which {
+            for (sum, value) in sums.iter_mut().zip(rows.row(index)) {
+                *sum += value * value;
+            }
+        }
+    })
+}
+
+/// `value * gain + bias`, rounded and held within 1 to 255; 0 at invalid pixels.
+pub fn to_gray(values: &[f64], gain: f64, bias: f64, valid: &[u8], gray: &mut [u8]) {
+    vectorised!({
+        for ((out, value), valid) in gray.iter_mut().zip(values).zip(valid) {
+            let level = value * gain + bias;
+            let level = if level > 1.0 { level } else { 1.0 };
+            let level = if level < 255.0 { level } else { 255.0 };
+            *out = (level + ROUND).to_bits() as u8 & valid.wrapping_neg();
+        }
+    })
+}
+
+/// `value + offset`; NaN at invalid pixels.
+pub fn to_floats<T: Number>(values: &[f64], offset: f64, valid: &[u8], floats: &mut [T]) {
+    vectorised!({
+        for ((out, value), valid) in floats.iter_mut().zip(values).zip(valid) {
+            let value = value + offset;
+            *out = T::from_f64(if *valid != 0 { value } else { f64::NAN });
+        }
+    })
+}
+
+/// Replaces each value by `table` at `sqrt(value) * steps_per_unit`, interpolated. The table's last two entries
+/// are equal, and hold for all that lies beyond.
+pub fn interpolate_at_roots(values: &mut [f64], table: &[f64], steps_per_unit: f64) {
+    let last = table.len() - 2;
+    vectorised!({
+        for value in values.iter_mut() {
+            let at = value.sqrt() * steps_per_unit;
+            *value = if at < last as f64 { at } else { last as f64 };
+        }
+        for value in values.iter_mut() {
+            let below = value.floor();
+            let index = ((below + ROUND).to_bits() as u32 as usize).min(last);
+            *value = table[index] + (*value - below) * (table[index + 1] - table[index]);
+        }
+    })
+}

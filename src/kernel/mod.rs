@@ -1,0 +1,49 @@
+//! The inner loops. Each is compiled for every instruction set and chosen at run time.
+
+mod gram;
+mod householder;
+mod layout;
+mod linear;
+mod lzw;
+mod pack;
+mod pages;
+mod predictor;
+mod rows;
+mod validity;
+
+pub use gram::{add_integer_products, add_products, has_integer_products, triangle};
+pub use householder::absorb;
+pub use layout::{Strided, swap_bytes};
+pub use linear::{Linear, interpolate_at_roots, sum_squares, to_floats, to_gray};
+pub use lzw::{LZW_SLACK, decode_lzw};
+pub use pack::{centre, centre_integers, difference, integer_difference, scale};
+pub use pages::zeroed;
+pub use predictor::{undo_differences, undo_float_differences};
+pub use rows::Rows;
+pub use validity::{Invalid, and, count, mark_valid, or};
+
+use pulp::Arch;
+
+/// The instruction set that kernels run on.
+#[inline]
+pub fn arch() -> Arch {
+    #[cfg(test)]
+    if let Some(forced) = tests::FORCED.get() {
+        return forced;
+    }
+    Arch::new()
+}
+
+/// Compiles a plain loop once per instruction set, and runs the best that this processor has.
+macro_rules! vectorised {
+    ($body:block) => {
+        $crate::kernel::arch().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorised;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,71 @@
+//! From stored samples to centred rows, with zeros at the invalid pixels.
+
+use super::vectorised;
+use crate::chunk::Plane;
+use crate::number::{Kind, Number, with_type};
+
+/// `sample - shift`.
+pub fn centre(plane: Plane, shift: f64, valid: &[u8], row: &mut [f64]) {
+    with_type!(plane.kind, T => vectorised!({
+        for ((out, sample), valid) in row.iter_mut().zip(plane.samples::<T>()).zip(valid) {
+            let centred = sample.to_f64() - shift;
+            *out = if *valid != 0 { centred } else { 0.0 };
+        }
+    }))
+}
+
+/// `sample - shift` in 16 bits, and its largest magnitude. `None` if that is not exact.
+pub fn centre_integers(plane: Plane, shift: f64, valid: &[u8], row: &mut [i16]) -> Option<u16> {
+    fn run<T: Number + Ord>(samples: &[T], shift: f64, valid: &[u8], row: &mut [i16]) -> Option<u16> {
+        let origin = Some(T::from_f64(shift)).filter(|origin| origin.to_f64() == shift)?;
+        let (least, most) = vectorised!({
+            let (mut least, mut most) = (origin, origin);
+            for ((out, &sample), valid) in row.iter_mut().zip(samples).zip(valid) {
+                let sample = if *valid != 0 { sample } else { origin };
+                (least, most) = (least.min(sample), most.max(sample));
+                *out = (sample.to_i32() as i16).wrapping_sub(origin.to_i32() as i16);
+            }
+            (least, most)
+        });
+        let reach = (most.to_i32() - origin.to_i32()).max(origin.to_i32() - least.to_i32());
+        i16::try_from(reach).ok().map(i16::unsigned_abs)
+    }
+    match plane.kind {
+        Kind::U8 => run::<u8>(plane.samples(), shift, valid, row),
+        Kind::I8 => run::<i8>(plane.samples(), shift, valid, row),
+        Kind::U16 => run::<u16>(plane.samples(), shift, valid, row),
+        Kind::I16 => run::<i16>(plane.samples(), shift, valid, row),
+        _ => None,
+    }
+}
+
+/// `a - b`, for planes of one kind.
+pub fn difference(a: Plane, b: Plane, row: &mut [f64]) {
+    with_type!(a.kind, T => vectorised!({
+        for ((out, a), b) in row.iter_mut().zip(a.samples::<T>()).zip(b.samples::<T>()) {
+            *out = a.to_f64() - b.to_f64();
+        }
+    }))
+}
+
+/// `a - b` in 16 bits. False if that is not exact at a valid pixel.
+pub fn integer_difference(a: Plane, b: Plane, valid: &[u8], row: &mut [i16]) -> bool {
+    a.kind.size() <= 2
+        && with_type!(a.kind, T => vectorised!({
+            let mut wrapped = 0u16;
+            for (((out, a), b), valid) in row.iter_mut().zip(a.samples::<T>()).zip(b.samples::<T>()).zip(valid) {
+                *out = (a.to_i32() as i16).wrapping_sub(b.to_i32() as i16);
+                wrapped |= u16::from((*out < 0) != (a < b)) & u16::from(*valid);
+            }
+            wrapped == 0
+        }))
+}
+
+/// Multiplies a row by a factor per pixel.
+pub fn scale(row: &mut [f64], factors: &[f64]) {
+    vectorised!({
+        for (value, factor) in row.iter_mut().zip(factors) {
+            *value *= factor;
+        }
+    })
+}

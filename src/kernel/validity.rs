@@ -1,0 +1,62 @@
+//! Masks of one byte per pixel, 1 for valid and 0 for not.
+
+use super::vectorised;
+use crate::chunk::Plane;
+use crate::number::{Kind, Number, with_type};
+
+/// The values that mark a band's pixel as missing, besides NaN and infinity.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Invalid(pub [Option<f64>; 2]);
+
+impl Invalid {
+    /// Whether samples of this kind are valid whatever they hold.
+    pub fn spares_all(self, kind: Kind) -> bool {
+        !kind.is_float() && self.0.iter().all(|&value| with_type!(kind, T => interval::<T>(value).is_none()))
+    }
+}
+
+/// The samples that stand for `value`; none if the type cannot hold it.
+fn interval<T: Number>(value: Option<f64>) -> Option<(T, T)> {
+    let value = value.filter(|value| value.is_finite())?;
+    if !T::KIND.is_float() {
+        return Some(T::from_f64(value)).filter(|sample| sample.to_f64() == value).map(|sample| (sample, sample));
+    }
+    // The largest float is often written to a header with only six digits.
+    let huge = (value.abs() / f64::from(f32::MAX) - 1.0).abs() < 1e-4;
+    let slack = if huge { value.abs() * 1e-4 } else { 0.0 };
+    Some((T::from_f64(value - slack), T::from_f64(value + slack)))
+}
+
+/// Sets `valid` from a band's own samples.
+pub fn mark_valid(plane: Plane, invalid: Invalid, valid: &mut [u8]) {
+    fn run<T: Number>(samples: &[T], invalid: Invalid, valid: &mut [u8]) {
+        let nothing = (T::from_f64(1.0), T::from_f64(0.0));
+        let [a, b] = invalid.0.map(|value| interval::<T>(value).unwrap_or(nothing));
+        vectorised!({
+            for (out, &sample) in valid.iter_mut().zip(samples) {
+                let missing = (sample >= a.0) & (sample <= a.1) | (sample >= b.0) & (sample <= b.1);
+                *out = u8::from(!missing & sample.is_finite());
+            }
+        })
+    }
+    with_type!(plane.kind, T => run::<T>(plane.samples(), invalid, valid))
+}
+
+pub fn and(mask: &mut [u8], other: &[u8]) {
+    vectorised!({ mask.iter_mut().zip(other).for_each(|(a, b)| *a &= b) })
+}
+
+pub fn or(mask: &mut [u8], other: &[u8]) {
+    vectorised!({ mask.iter_mut().zip(other).for_each(|(a, b)| *a |= b) })
+}
+
+pub fn count(mask: &[u8]) -> usize {
+    let (runs, rest) = mask.as_chunks::<128>();
+    vectorised!({
+        let mut total = 0;
+        for run in runs {
+            total += usize::from(run.iter().fold(0u8, |sum, &valid| sum.wrapping_add(valid)));
+        }
+        total + rest.iter().map(|&valid| usize::from(valid)).sum::<usize>()
+    })
+}

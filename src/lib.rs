@@ -1,0 +1,62 @@
+//! Principal components, canonical correlation and change detection for satellite, airborne and drone scenes.
+//!
+//! Every method scans its input once into a mean and a covariance, solves a small problem on those, and projects the
+//! input through the resulting [`Model`]. Scenes are streamed, so memory does not grow with them.
+//!
+//! From paths:
+//!
+//! ```no_run
+//! let options = pcimage::Options { out: Some("pcs".into()), ..Default::default() };
+//! let model = pcimage::pca("sample_scenes/olinda", &options)?;
+//! println!("PC1 holds {:.1}% of the variance", model.components[0].variance_percent);
+//! # Ok::<(), pcimage::Error>(())
+//! ```
+//!
+//! From a slice:
+//!
+//! ```
+//! let two_bands: [u8; 12] = [19, 22, 6, 3, 2, 20, 12, 6, 9, 15, 13, 5];
+//! let image = pcimage::Array::image(&two_bands, 2, 2, 3)?;
+//! let model = pcimage::pca(image.clone(), &Default::default())?;
+//! assert_eq!(format!("{:.1}", model.components[0].variance_percent), "93.3");
+//!
+//! let scores = model.transform::<f32>(image, &Default::default())?;
+//! assert_eq!(scores.shape, [2, 2, 3]);
+//! # Ok::<(), pcimage::Error>(())
+//! ```
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+#![deny(unsafe_code)]
+
+mod analysis;
+mod array;
+mod buffer;
+mod chunk;
+pub mod cli;
+mod error;
+#[allow(unsafe_code)]
+mod kernel;
+pub mod model;
+mod number;
+mod options;
+mod pipeline;
+#[allow(unsafe_code)]
+mod raster;
+mod report;
+mod scene;
+mod select;
+mod stream;
+mod table;
+mod window;
+mod words;
+
+pub use analysis::percentiles::Percentiles;
+pub use array::Array;
+pub use error::{Error, Result};
+pub use model::Model;
+pub use number::{Kind, Number};
+pub use options::{Bounds, Components, NoData, Options, Resolution, Solver};
+pub use pipeline::{Cube, Float, Info, Input, Sets, Summary};
+pub use pipeline::{anomaly, apply, apply_pair, cca, change, info, inverse, merge, mnf, normalize, pca, stretch};
+pub use raster::{ImageFormat, Resampling};
+pub use stream::Watcher;

@@ -1,0 +1,114 @@
+//! Coordinate systems. The first lookup costs as much as scanning a small scene, so it is put off while it can be.
+
+use std::sync::{Arc, OnceLock};
+
+use gdal::Dataset;
+use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, SpatialRef};
+
+use super::Address;
+use super::call::listening;
+
+#[derive(Clone, Default)]
+pub struct Crs(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    /// A GeoTIFF, and the bytes of its keys. Equal keys are the same system.
+    keys: Option<(Address, Vec<u8>)>,
+    definition: OnceLock<Option<Definition>>,
+}
+
+pub struct Definition {
+    pub wkt: String,
+    pub name: String,
+    /// `None` for degrees.
+    pub metres_per_unit: Option<f64>,
+}
+
+impl Definition {
+    fn new(reference: &SpatialRef, wkt: String) -> Self {
+        let metres_per_unit = (!reference.is_geographic()).then(|| reference.linear_units());
+        Self { name: reference.name().unwrap_or_default(), metres_per_unit, wkt }
+    }
+
+    fn of(dataset: &Dataset) -> Option<Self> {
+        let reference = dataset.spatial_ref().ok()?;
+        // The older WKT cannot express every system.
+        let wkt = Some(dataset.projection()).filter(|wkt| !wkt.is_empty()).or_else(|| reference.to_projjson().ok())?;
+        Some(Self::new(&reference, wkt))
+    }
+
+    /// With x before y, whatever order the authority gives the axes.
+    pub(super) fn reference(&self) -> Option<SpatialRef> {
+        let mut reference = SpatialRef::from_definition(&self.wkt).ok()?;
+        reference.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
+        Some(reference)
+    }
+}
+
+impl Crs {
+    fn known(definition: Option<Definition>) -> Self {
+        Self(Arc::new(Shared { keys: None, definition: definition.into() }))
+    }
+
+    pub(super) fn of(dataset: &Dataset) -> Self {
+        Self::known(Definition::of(dataset))
+    }
+
+    pub(super) fn from_keys(address: Address, keys: Vec<u8>) -> Self {
+        Self(Arc::new(Shared { keys: Some((address, keys)), definition: OnceLock::new() }))
+    }
+
+    pub fn from_wkt(wkt: &str) -> Option<Self> {
+        let definition = listening(&[], || Some(Definition::new(&SpatialRef::from_wkt(wkt).ok()?, wkt.into()))).0;
+        definition.is_some().then(|| Self::known(definition))
+    }
+
+    /// `None` where the raster has no coordinate system.
+    pub fn definition(&self) -> Option<&Definition> {
+        let look_up = || listening(&[], || Definition::of(&super::open::open(&self.0.keys.as_ref()?.0).ok()?)).0;
+        self.0.definition.get_or_init(look_up).as_ref()
+    }
+
+    /// Looks the definition up on a thread of its own, beside the scan.
+    pub fn look_up_meanwhile(&self) -> Lookup {
+        let pending = self.0.definition.get().is_none().then(|| self.clone());
+        Lookup(pending.and_then(|crs| std::thread::Builder::new().spawn(move || _ = crs.definition()).ok()))
+    }
+
+    /// A raster with no coordinate system is taken to share the other's.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        if matches!((&self.0.keys, &other.0.keys), (Some(a), Some(b)) if a.1 == b.1) {
+            return true;
+        }
+        let (Some(a), Some(b)) = (self.definition(), other.definition()) else { return true };
+        a.wkt == b.wkt || listening(&[], || a.reference() == b.reference()).0
+    }
+
+    /// Points of this system in `other`. Those that have no place there become NaN.
+    pub fn project(&self, other: &Self, points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+        if self.agrees_with(other) {
+            return points.to_vec();
+        }
+        let projected = listening(&[], || {
+            let transform =
+                CoordTransform::new(&self.definition()?.reference()?, &other.definition()?.reference()?).ok()?;
+            let one = |&[x, y]: &[f64; 2]| {
+                let (mut x, mut y) = ([x], [y]);
+                transform.transform_coords(&mut x, &mut y, &mut []).ok()?;
+                (x[0] + y[0]).is_finite().then_some([x[0], y[0]])
+            };
+            Some(points.iter().map(|point| one(point).unwrap_or([f64::NAN; 2])).collect())
+        });
+        projected.0.unwrap_or_else(|| vec![[f64::NAN; 2]; points.len()])
+    }
+}
+
+/// Waits for its thread when dropped, so that GDAL is idle before the process ends.
+pub struct Lookup(Option<std::thread::JoinHandle<()>>);
+
+impl Drop for Lookup {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(std::thread::JoinHandle::join);
+    }
+}

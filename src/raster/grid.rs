@@ -1,0 +1,182 @@
+//! Where a raster's pixels lie on the ground.
+
+use gdal::{Dataset, Gcp, Metadata};
+
+use super::Crs;
+use crate::window::Window;
+
+/// From (column, row) to (x, y), in GDAL's order of terms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform(pub [f64; 6]);
+
+/// Pixel coordinates.
+impl Default for Transform {
+    fn default() -> Self {
+        Self([0.0, 1.0, 0.0, 0.0, 0.0, 1.0])
+    }
+}
+
+impl Transform {
+    pub fn apply(self, [column, row]: [f64; 2]) -> [f64; 2] {
+        let [x, a, b, y, c, d] = self.0;
+        [x + a * column + b * row, y + c * column + d * row]
+    }
+
+    /// From (x, y) back to (column, row).
+    pub fn undo(self, point: [f64; 2]) -> [f64; 2] {
+        let [x, a, b, y, c, d] = self.0;
+        let (x, y, determinant) = (point[0] - x, point[1] - y, a * d - b * c);
+        [(d * x - b * y) / determinant, (a * y - c * x) / determinant]
+    }
+
+    /// The length of a pixel's two sides.
+    pub fn pixel_size(self) -> [f64; 2] {
+        [self.0[1].hypot(self.0[4]), self.0[2].hypot(self.0[5])]
+    }
+
+    pub fn pixel_area(self) -> f64 {
+        (self.0[1] * self.0[5] - self.0[2] * self.0[4]).abs()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Grid {
+    pub width: usize,
+    pub height: usize,
+    /// Onto the map if `is_placed`, else onto the pixels of the file.
+    pub placement: Transform,
+    pub is_placed: bool,
+    pub crs: Crs,
+    /// Ground control points and their coordinate system.
+    control: Option<(Vec<Gcp>, String)>,
+    /// Rational polynomial coefficients, as GDAL's keys and values.
+    rpc: Vec<(String, String)>,
+}
+
+impl Grid {
+    pub fn new(width: usize, height: usize, transform: Option<Transform>, crs: Crs) -> Self {
+        let usable = |t: &Transform| {
+            *t != Transform::default() && t.pixel_area().is_normal() && t.0.iter().all(|v| v.is_finite())
+        };
+        let transform = transform.filter(usable);
+        Self {
+            width,
+            height,
+            placement: transform.unwrap_or_default(),
+            is_placed: transform.is_some(),
+            crs,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of(dataset: &Dataset, crs: Crs) -> Self {
+        let (width, height) = dataset.raster_size();
+        let rpc = dataset.metadata_domain("RPC").unwrap_or_default();
+        // SAFETY: the dataset is open.
+        let has_points = unsafe { gdal_sys::GDALGetGCPCount(dataset.c_dataset()) } > 0;
+        let points = || (dataset.gcps().iter().map(Gcp::from).collect(), dataset.gcp_projection().unwrap_or_default());
+        Self {
+            control: has_points.then(points),
+            rpc: rpc
+                .iter()
+                .filter_map(|item| item.split_once('='))
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+            ..Self::new(width, height, dataset.geo_transform().ok().map(Transform), crs)
+        }
+    }
+
+    pub fn window(&self) -> Window {
+        Window::whole(self.width, self.height)
+    }
+
+    pub fn is_georeferenced(&self) -> bool {
+        self.is_placed || self.control.is_some() || !self.rpc.is_empty()
+    }
+
+    fn transform(&self) -> Option<Transform> {
+        self.is_placed.then_some(self.placement)
+    }
+
+    /// The grid that starts at this one's pixel `origin`, with pixels `scale` times the size.
+    pub fn derived(&self, origin: [f64; 2], scale: [f64; 2], width: usize, height: usize) -> Self {
+        let ([x, y], terms) = (self.placement.apply(origin), self.placement.0);
+        let placement =
+            Transform([x, terms[1] * scale[0], terms[2] * scale[1], y, terms[4] * scale[0], terms[5] * scale[1]]);
+        let mut grid = Self { width, height, placement, ..self.clone() };
+        for point in grid.control.iter_mut().flat_map(|control| &mut control.0) {
+            (point.pixel, point.line) = ((point.pixel - origin[0]) / scale[0], (point.line - origin[1]) / scale[1]);
+        }
+        for (key, text) in grid.rpc.iter_mut().filter(|_| origin != [0.0; 2] || scale != [1.0; 2]) {
+            let axis = usize::from(key.starts_with("LINE"));
+            match (key.as_str(), text.split_whitespace().next().and_then(|number| number.parse::<f64>().ok())) {
+                // RPCs count from the centre of the first pixel.
+                ("SAMP_OFF" | "LINE_OFF", Some(at)) => {
+                    *text = ((at + 0.5 - origin[axis]) / scale[axis] - 0.5).to_string()
+                }
+                ("SAMP_SCALE" | "LINE_SCALE", Some(size)) => *text = (size / scale[axis]).to_string(),
+                _ => {}
+            }
+        }
+        grid
+    }
+
+    pub fn cropped(&self, to: Window) -> Self {
+        self.derived([to.x as f64, to.y as f64], [1.0; 2], to.width, to.height)
+    }
+
+    /// Pixel positions of this grid as pixel positions of `other`.
+    pub fn locate(&self, other: &Self, pixels: &[[f64; 2]]) -> Vec<[f64; 2]> {
+        let ground: Vec<_> = pixels.iter().map(|&pixel| self.placement.apply(pixel)).collect();
+        self.crs.project(&other.crs, &ground).into_iter().map(|point| other.placement.undo(point)).collect()
+    }
+
+    /// Such as "349 x 352 pixels of 28.5 m, SIRGAS 2000 / UTM zone 25S".
+    pub fn summary(&self) -> String {
+        let size = format!("{} x {} pixels", self.width, self.height);
+        let Some(transform) = self.transform() else {
+            return match (&self.control, self.rpc.is_empty()) {
+                (Some(_), _) => format!("{size}, placed by control points"),
+                (_, false) => format!("{size}, placed by RPCs"),
+                _ => format!("{size}, not georeferenced"),
+            };
+        };
+        let [across, down] = transform.pixel_size().map(|side| format!("{side:.4e}").parse::<f64>().unwrap_or(side));
+        let side = if across == down { across.to_string() } else { format!("{across} x {down}") };
+        match self.crs.definition() {
+            Some(crs) if crs.metres_per_unit == Some(1.0) => format!("{size} of {side} m, {}", crs.name),
+            Some(crs) if crs.metres_per_unit.is_none() => format!("{size} of {side} degrees, {}", crs.name),
+            Some(crs) => format!("{size} of {side} units, {}", crs.name),
+            None => format!("{size} of {side} units"),
+        }
+    }
+
+    /// In square metres. For degrees, at the middle latitude.
+    pub fn pixel_area(&self) -> Option<f64> {
+        const METRES_PER_DEGREE: f64 = 111_195.0;
+        let transform = self.transform()?;
+        let latitude = transform.apply([self.width as f64 / 2.0, self.height as f64 / 2.0])[1].to_radians();
+        let unit = self.crs.definition()?.metres_per_unit;
+        Some(transform.pixel_area() * unit.map_or(METRES_PER_DEGREE.powi(2) * latitude.cos(), |metres| metres * metres))
+    }
+
+    pub(super) fn write_to(&self, dataset: &mut Dataset) -> gdal::errors::Result<()> {
+        if let Some(transform) = self.transform() {
+            dataset.set_geo_transform(&transform.0)?;
+        }
+        match &self.control {
+            Some((points, wkt)) if !self.is_placed => {
+                let reference = if wkt.is_empty() {
+                    gdal::spatial_ref::SpatialRef::new()
+                } else {
+                    gdal::spatial_ref::SpatialRef::from_wkt(wkt)
+                };
+                let mut reference = reference?;
+                reference.set_axis_mapping_strategy(gdal::spatial_ref::AxisMappingStrategy::TraditionalGisOrder);
+                dataset.set_gcps(points.clone(), &reference)?;
+            }
+            _ => self.crs.definition().map_or(Ok(()), |crs| dataset.set_projection(&crs.wkt))?,
+        }
+        self.rpc.iter().try_for_each(|(key, value)| dataset.set_metadata_item(key, value, "RPC"))
+    }
+}

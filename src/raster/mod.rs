@@ -1,0 +1,31 @@
+//! All of GDAL: opening, describing, reading, warping and writing rasters.
+
+mod address;
+mod call;
+mod canvas;
+mod convert;
+mod crs;
+mod describe;
+mod direct;
+mod grid;
+mod open;
+mod pixels;
+mod pool;
+mod slabs;
+mod through_gdal;
+mod vsi;
+mod warp;
+
+pub use address::{Address, redacted};
+pub use call::CacheLimit;
+pub use canvas::Canvas;
+pub use convert::{Encoder, ImageFormat};
+pub use crs::{Crs, Lookup};
+pub use describe::{BandFacts, Mask, Raster};
+pub use grid::{Grid, Transform};
+pub use pixels::{Pixels, Scratch};
+pub use vsi::list_archive;
+pub use warp::{Resampling, warp};
+
+/// The software tag by which pcimage knows its own images.
+const SOFTWARE: &str = "pcimage";

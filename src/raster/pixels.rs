@@ -1,0 +1,118 @@
+//! Reading some bands of one file, by the fastest way that is right for it.
+
+use super::Raster;
+use super::direct::{Decoder, Direct};
+use super::slabs::Slabs;
+use crate::buffer::Buffer;
+use crate::chunk::Format;
+use crate::error::Result;
+use crate::number::Kind;
+use crate::window::{Tiling, Window};
+
+/// Formats that can only be decoded from their start.
+const SEQUENTIAL: [&str; 7] = ["PNG", "JPEG", "GIF", "BIGGIF", "WEBP", "AAIGrid", "XYZ"];
+
+/// One worker's buffers.
+#[derive(Default)]
+pub struct Scratch(Decoder);
+
+/// Some bands of a raster, and then some of their masks.
+pub struct Pixels<'a> {
+    pub raster: &'a Raster,
+    /// Of the planes that [`Self::read`] fills.
+    pub format: Format,
+    bands: Vec<usize>,
+    masks: Vec<usize>,
+    direct: Option<Direct>,
+    slabs: Option<Slabs>,
+}
+
+impl<'a> Pixels<'a> {
+    pub fn new(raster: &'a Raster, bands: Vec<usize>, masks: Vec<usize>) -> Result<Self> {
+        let kinds = bands.iter().map(|&band| raster.kind(band));
+        let format = Format::plain(kinds.chain(masks.iter().map(|_| Ok(Kind::U8))).collect::<Result<_>>()?);
+        let direct = Direct::locate(raster, &bands)?;
+        if direct.is_some() && masks.is_empty() {
+            raster.handles.clear();
+        }
+        Ok(Self { raster, format, bands, masks, direct, slabs: None })
+    }
+
+    /// The same, read only through GDAL.
+    #[cfg(test)]
+    pub fn through_gdal(self) -> Self {
+        Self { direct: None, ..self }
+    }
+
+    /// The least that can be decoded at a time. `None` where any window can be read by itself.
+    pub fn block(&self) -> Option<(usize, usize)> {
+        let grid = &self.raster.grid;
+        let block = (self.raster.block.0.min(grid.width), self.raster.block.1.min(grid.height));
+        (!matches!(self.direct, Some(Direct::Raw(_)))).then_some(block)
+    }
+
+    pub fn is_sequential(&self) -> bool {
+        let gzipped =
+            self.raster.address.is_gzipped() || self.raster.envi.as_ref().is_some_and(|header| header.is_gzipped());
+        gzipped || SEQUENTIAL.contains(&self.raster.driver.as_str())
+    }
+
+    /// Whether reading again costs no more than keeping.
+    pub fn is_cheap(&self) -> bool {
+        let plain = self.direct.as_ref().is_some_and(|direct| !direct.is_compressed()) && self.masks.is_empty();
+        let whole = self.slabs.as_ref().is_some_and(|slabs| slabs.tiling.count() == 1);
+        whole || plain && self.raster.address.as_file().is_some() && !self.is_sequential()
+    }
+
+    pub fn uses_gdal(&self) -> bool {
+        self.direct.is_none() || !self.masks.is_empty()
+    }
+
+    /// The decoded size of what has to be decoded together.
+    pub fn block_bytes(&self) -> usize {
+        let sizes = self.raster.bands.iter().filter_map(|band| band.kind).map(Kind::size);
+        let pixel = if self.raster.interleaved { sizes.sum() } else { sizes.max().unwrap_or(1) };
+        self.block()
+            .map_or(256 << 10, |_| self.raster.block.0.saturating_mul(self.raster.block.1).saturating_mul(pixel))
+    }
+
+    /// Decodes by the tiles of `tiling` from now on, and keeps the last `capacity` of them for other chunks.
+    pub fn share(&mut self, tiling: Tiling, capacity: usize) {
+        self.slabs = Some(Slabs::new(tiling, capacity));
+    }
+
+    /// Whether reading this window now would mean waiting for another worker.
+    pub fn is_busy(&self, window: Window) -> bool {
+        self.slabs
+            .as_ref()
+            .is_some_and(|slabs| slabs.tiling.touching(window).any(|index| slabs.get(index).is_loading()))
+    }
+
+    pub fn read(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
+        let Some(slabs) = &self.slabs else { return self.decode(window, planes, scratch) };
+        for index in slabs.tiling.touching(window) {
+            let (slab, part) = (slabs.get(index), slabs.tiling.window(index));
+            let samples = slab.samples(|| {
+                let mut samples = Buffer::default();
+                let decoded = self.decode(part, &mut self.format.lay_out_in(part, &mut samples).planes, scratch);
+                if slabs.tiling.count() == 1 {
+                    *scratch = Scratch::default(); // as large as the image, and not needed again
+                }
+                decoded.map(|()| samples)
+            })?;
+            for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes.iter_mut()) {
+                part.copy(from.bytes, window, into, from.kind.size());
+            }
+        }
+        Ok(())
+    }
+
+    fn decode(&self, window: Window, planes: &mut [&mut [u8]], Scratch(decoder): &mut Scratch) -> Result<()> {
+        let (bands, masks) = planes.split_at_mut(self.bands.len());
+        match &self.direct {
+            Some(direct) => direct.read(&self.bands, window, bands, decoder)?,
+            None => self.raster.read_bands(&self.bands, window, bands, &mut decoder.decoded)?,
+        }
+        self.masks.iter().zip(masks).try_for_each(|(&band, plane)| self.raster.read_mask(band, window, plane))
+    }
+}

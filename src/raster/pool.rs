@@ -1,0 +1,55 @@
+//! Open handles that workers share, within the limit on open files.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
+
+use crate::error::Result;
+
+static IDLE: AtomicUsize = AtomicUsize::new(0);
+
+/// A dataset can hold more than one file open, and the rest of the process needs some too.
+static MOST_IDLE: LazyLock<usize> = LazyLock::new(|| {
+    (rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(4096) / 3).min(1024) as usize
+});
+
+/// Handles to one file. Each is used by one thread at a time.
+pub struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Pool<T> {
+    pub fn with<R>(&self, open: impl FnOnce() -> Result<T>, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let idle = self.0.lock().expect("no panic under this lock").pop();
+        IDLE.fetch_sub(usize::from(idle.is_some()), Ordering::Relaxed);
+        let mut handle = idle.map_or_else(open, Ok)?;
+        let result = work(&mut handle);
+        self.put(handle);
+        result
+    }
+
+    /// Keeps the handle for later, or closes it if too many are open.
+    pub fn put(&self, handle: T) {
+        if IDLE
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |idle| (idle < *MOST_IDLE).then_some(idle + 1))
+            .is_ok()
+        {
+            self.0.lock().expect("no panic under this lock").push(handle);
+        }
+    }
+
+    pub fn clear(&self) {
+        let handles = std::mem::take(&mut *self.0.lock().expect("no panic under this lock"));
+        IDLE.fetch_sub(handles.len(), Ordering::Relaxed);
+        super::call::listening(&[], || drop(handles));
+    }
+}
+
+impl<T> Drop for Pool<T> {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

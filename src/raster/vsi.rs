@@ -1,0 +1,96 @@
+//! The bytes of a file, whether it is on disk, in an archive or behind a URL.
+
+use std::os::unix::fs::FileExt;
+
+use super::Address;
+use super::call::{checked, listening, take_list};
+use super::pool::Pool;
+use crate::error::{Error, Result};
+
+/// The files in an archive, at any depth.
+pub fn list_archive(archive: &Address) -> Result<Vec<String>> {
+    // SAFETY: the path is a C string, and the list is ours to free.
+    let (names, messages) =
+        listening(&[], || unsafe { take_list(gdal_sys::VSIReadDirRecursive(archive.c_path().as_ptr())) });
+    if names.is_empty() || !messages.failures.is_empty() {
+        return Err(archive.error("cannot be read as an archive; it is empty, damaged or not fully downloaded"));
+    }
+    Ok(names.into_iter().filter(|name| !name.ends_with('/')).collect())
+}
+
+struct Handle(*mut gdal_sys::VSILFILE);
+
+// SAFETY: a VSI handle may be used from any thread, one at a time.
+unsafe impl Send for Handle {}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open, and is closed only here.
+        unsafe { gdal_sys::VSIFCloseL(self.0) };
+    }
+}
+
+/// Reads at any offset, from any thread.
+pub struct Bytes {
+    pub address: Address,
+    files: Pool<std::fs::File>,
+    handles: Pool<Handle>,
+}
+
+impl Bytes {
+    pub fn new(address: Address) -> Self {
+        Self { address, files: Pool::default(), handles: Pool::default() }
+    }
+
+    fn with_handle<R>(&self, work: impl FnOnce(*mut gdal_sys::VSILFILE) -> Option<R>) -> Result<R> {
+        let open = || {
+            // SAFETY: both arguments are C strings.
+            let handle = checked(|| {
+                Some(unsafe { gdal_sys::VSIFOpenL(self.address.c_path().as_ptr(), c"rb".as_ptr()) })
+                    .filter(|h| !h.is_null())
+            });
+            handle.map(Handle).map_err(|cause| self.address.error(cause))
+        };
+        let short = |cause| self.address.error(format!("the file is truncated or cannot be read ({cause})"));
+        self.handles.with(open, |handle| checked(|| work(handle.0)).map_err(short))
+    }
+
+    pub fn length(&self) -> Result<u64> {
+        const SEEK_END: i32 = 2;
+        match self.address.as_file() {
+            Some(path) => Ok(path.metadata().map_err(Error::io(&self.address))?.len()),
+            // SAFETY: the handle is open.
+            None => self.with_handle(|file| unsafe {
+                (gdal_sys::VSIFSeekL(file, 0, SEEK_END) == 0).then(|| gdal_sys::VSIFTellL(file))
+            }),
+        }
+    }
+
+    /// Refuses a file that ends before its header says it does. GDAL would read some of those as zeros.
+    pub fn require_length(&self, needed: u64) -> Result<()> {
+        match self.length()? {
+            length if length >= needed => Ok(()),
+            length => Err(self
+                .address
+                .error(format!("the file is truncated: it has {length} bytes, and its header describes {needed}"))),
+        }
+    }
+
+    pub fn read(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        match self.address.as_file() {
+            Some(path) => {
+                let failed = |cause| Error::io(&self.address)(cause);
+                self.files.with(
+                    || std::fs::File::open(path).map_err(failed),
+                    |file| file.read_exact_at(into, offset).map_err(failed),
+                )
+            }
+            // SAFETY: the handle is open, and the buffer holds as many bytes as are asked for.
+            None => self.with_handle(|file| unsafe {
+                let read = gdal_sys::VSIFSeekL(file, offset, 0) == 0
+                    && gdal_sys::VSIFReadL(into.as_mut_ptr().cast(), 1, into.len(), file) == into.len();
+                read.then_some(())
+            }),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Reprojection and interpolation, by GDAL.
+
+use std::ptr::{null, null_mut};
+
+use gdal::Dataset;
+use gdal::cpl::CslStringList;
+use gdal::raster::{Buffer, GdalType};
+
+use super::Grid;
+use super::call::checked;
+use super::open::driver;
+use crate::number::Number;
+
+/// How a band is brought onto another grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[expect(missing_docs, reason = "these are GDAL's methods, under GDAL's names")]
+pub enum Resampling {
+    #[value(alias = "near")]
+    Nearest,
+    #[value(alias = "mean")]
+    Average,
+    Bilinear,
+    Cubic,
+    #[value(name = "cubicspline", alias = "cubic_spline")]
+    CubicSpline,
+    Lanczos,
+    Mode,
+    #[value(alias = "med")]
+    Median,
+    Min,
+    Max,
+    Rms,
+}
+
+impl Resampling {
+    /// The name that `--resampling` takes.
+    pub(crate) fn name(self) -> String {
+        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().into()).unwrap_or_default()
+    }
+
+    fn gdal_name(self) -> String {
+        match self {
+            Self::Nearest => "near".into(),
+            Self::Median => "med".into(),
+            _ => self.name(),
+        }
+    }
+}
+
+fn in_memory<T: GdalType + Copy>(grid: &Grid, bands: usize) -> Option<Dataset> {
+    let mut dataset = driver("MEM")?.create_with_band_type::<T, _>("", grid.width, grid.height, bands).ok()?;
+    let mut terms = grid.placement.0;
+    if !grid.is_placed {
+        terms[0] += 1.0; // GDAL takes plain pixel coordinates for no transform at all
+    }
+    dataset.set_geo_transform(&terms).ok()?;
+    grid.crs.definition().map_or(Ok(()), |crs| dataset.set_projection(&crs.wkt)).ok()?;
+    Some(dataset)
+}
+
+/// Warps planes in which NaN marks the invalid pixels, so that fill is never blended in.
+/// `shrink` is how many source pixels span one of the target; given it, the kernel is the same in every chunk.
+pub fn warp<T: Number + GdalType>(
+    (from, sources): (&Grid, Vec<Vec<T>>),
+    (to, targets): (&Grid, &mut [&mut [u8]]),
+    method: Resampling,
+    shrink: [f64; 2],
+) -> Result<(), String> {
+    let [x_scale, y_scale] = shrink.map(f64::recip);
+    let arguments = format!(
+        "-r {} -srcnodata nan -dstnodata nan -et 0.01 -wo INIT_DEST=NO_DATA -wo UNIFIED_SRC_NODATA=NO -wo XSCALE={x_scale} -wo YSCALE={y_scale}",
+        method.gdal_name()
+    );
+    checked(|| {
+        let (source, target) = (in_memory::<T>(from, sources.len())?, in_memory::<T>(to, sources.len())?);
+        let (from, to) = ((from.width, from.height), (to.width, to.height));
+        for (band, samples) in source.rasterbands().zip(sources) {
+            band.ok()?.write((0, 0), from, &mut Buffer::new(from, samples)).ok()?;
+        }
+        let mut list = CslStringList::new();
+        arguments.split(' ').try_for_each(|argument| list.add_string(argument)).ok()?;
+        // SAFETY: both datasets are open, the list outlives the options, and the options are freed once.
+        unsafe {
+            let options = gdal_sys::GDALWarpAppOptionsNew(list.as_ptr(), null_mut());
+            let warped =
+                gdal_sys::GDALWarp(null(), target.c_dataset(), 1, &mut source.c_dataset(), options, null_mut());
+            gdal_sys::GDALWarpAppOptionsFree(options);
+            (!warped.is_null()).then_some(())?;
+        }
+        let mut bands = target.rasterbands().zip(targets);
+        bands.try_for_each(|(band, plane)| {
+            band.ok()?.read_into_slice::<T>((0, 0), to, to, bytemuck::cast_slice_mut(plane), None).ok()
+        })
+    })
+}

@@ -1,0 +1,231 @@
+//! One way of drawing every plot, as SVG.
+
+use std::ops::Range;
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::words::shortened;
+
+/// Okabe and Ito's palette, which colour-blind readers can tell apart.
+pub const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+];
+pub const INK: RGBColor = RGBColor(36, 41, 47);
+pub const MUTED: RGBColor = RGBColor(110, 119, 129);
+
+const WIDTH: u32 = 420;
+const MARGIN: u32 = 14;
+const BELOW: u32 = 44;
+
+pub type Point = (f64, f64);
+
+pub enum Mark {
+    Line(Vec<Point>, RGBColor),
+    Dots(Vec<Point>, RGBColor),
+    Bar([Point; 2], RGBColor),
+    /// Text with this side of it at the point.
+    Label(Point, String, RGBColor, HPos),
+    /// An embedded image over the whole plot.
+    Backdrop(String),
+}
+
+pub enum Axis {
+    Numbers(String, Range<f64>),
+    /// Whole numbers only.
+    Counts(String, Range<f64>),
+    /// Name `i` stands at `i`; on the vertical axis at `-i`, so that the first is on top.
+    Names(Vec<String>),
+}
+
+pub struct Figure {
+    pub title: String,
+    pub caption: String,
+    pub svg: String,
+    /// Names and CSS colours.
+    pub legend: Vec<(String, String)>,
+}
+
+pub struct Chart {
+    pub x: Axis,
+    pub y: Axis,
+    pub height: u32,
+    pub marks: Vec<Mark>,
+    pub legend: Vec<(String, RGBColor)>,
+}
+
+/// The range of some values, with a little room at the ends.
+pub fn spanning(values: impl IntoIterator<Item = f64>) -> Range<f64> {
+    let (low, high) = values
+        .into_iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+    let room = (0.05 * (high - low)).max(1e-9 * high.abs()).max(1e-300);
+    if (high - low + room).is_finite() && high > low {
+        low - room..high + room
+    } else if low.is_finite() {
+        low - 1.0 - low.abs()..low + 1.0 + low.abs()
+    } else {
+        0.0..1.0
+    }
+}
+
+fn tick(value: f64, range: &Range<f64>) -> String {
+    let (span, largest) = (range.end - range.start, range.start.abs().max(range.end.abs()));
+    match value {
+        _ if value.abs() < 1e-9 * span => "0".into(),
+        _ if (1e-3..1e6).contains(&largest) && span > 1e-4 => format!("{}", (value * 1e7).round() / 1e7),
+        _ => format!("{value:.*e}", ((largest / span).log10().max(0.0) as usize + 1).min(4)),
+    }
+}
+
+impl Axis {
+    fn range(&self, vertical: bool) -> Range<f64> {
+        match self {
+            Self::Numbers(_, range) | Self::Counts(_, range) => range.clone(),
+            Self::Names(names) if vertical => 0.5 - names.len() as f64..0.5,
+            Self::Names(names) => -0.5..names.len() as f64 - 0.5,
+        }
+    }
+
+    fn title(&self) -> String {
+        if let Self::Numbers(title, _) | Self::Counts(title, _) = self { shortened(title, 40) } else { String::new() }
+    }
+
+    fn label(&self, value: f64) -> String {
+        if matches!(self, Self::Counts(..)) && value.fract() != 0.0 {
+            String::new()
+        } else {
+            tick(value, &self.range(false))
+        }
+    }
+
+    /// At most `most` of the names, evenly spread, with their places.
+    fn names(&self, most: usize) -> Vec<(f64, String)> {
+        let Self::Names(names) = self else { return Vec::new() };
+        names
+            .iter()
+            .enumerate()
+            .step_by(names.len().div_ceil(most).max(1))
+            .map(|(at, name)| (at as f64, shortened(name, 14)))
+            .collect()
+    }
+
+    /// The pixels that its labels take, across the axis.
+    fn room(&self) -> u32 {
+        self.names(usize::MAX).iter().map(|name| 12 + 8 * name.1.chars().count() as u32).max().unwrap_or(66)
+    }
+}
+
+impl Chart {
+    pub fn new(x: Axis, y: Axis) -> Self {
+        Self { x, y, height: 300, marks: Vec::new(), legend: Vec::new() }
+    }
+
+    /// Makes the plot as high as it is wide.
+    pub fn square(self) -> Self {
+        Self { height: WIDTH - self.y.room() + self.below(), ..self }
+    }
+
+    fn has_upright_names(&self) -> bool {
+        let names = self.x.names(24);
+        names.len() as u32 * self.x.room() > WIDTH - self.y.room()
+    }
+
+    fn below(&self) -> u32 {
+        match self.x {
+            Axis::Names(_) if self.has_upright_names() => self.x.room(),
+            Axis::Names(_) => 24,
+            _ => BELOW,
+        }
+    }
+
+    pub fn figure(self, title: impl Into<String>, caption: impl Into<String>) -> Figure {
+        let mut svg = String::new();
+        let area = self.draw(&mut svg).expect("drawing into a string cannot fail");
+        if let Some(Mark::Backdrop(uri)) = self.marks.first() {
+            let (x, y) = area;
+            let image = format!(
+                r#"<image x="{}" y="{}" width="{}" height="{}" preserveAspectRatio="none" href="{uri}"/>"#,
+                x.start,
+                y.start,
+                x.len(),
+                y.len()
+            );
+            svg.insert_str(svg.find('>').map_or(0, |end| end + 1), &image);
+        }
+        let legend = self
+            .legend
+            .into_iter()
+            .map(|(name, RGBColor(r, g, b))| (shortened(&name, 40), format!("#{r:02x}{g:02x}{b:02x}")))
+            .collect();
+        Figure { title: title.into(), caption: caption.into(), svg, legend }
+    }
+
+    /// Returns the pixels that the plot itself covers.
+    fn draw(&self, svg: &mut String) -> Result<(Range<i32>, Range<i32>), Box<dyn std::error::Error>> {
+        let root = SVGBackend::with_string(svg, (WIDTH, self.height)).into_drawing_area();
+        let (x, y) = (self.x.range(false), self.y.range(true));
+        let mut chart = ChartBuilder::on(&root)
+            .margin(MARGIN)
+            .margin_left(2)
+            .margin_bottom(2)
+            .x_label_area_size(self.below())
+            .y_label_area_size(self.y.room())
+            .build_cartesian_2d(x.clone(), y.clone())?;
+        let font = |colour: RGBColor| ("sans-serif", 16).into_font().color(&colour);
+        let ticks = |axis: &Axis, count| if matches!(axis, Axis::Names(_)) { 0 } else { count };
+        let (x_label, y_label) = (|value: &f64| self.x.label(*value), |value: &f64| self.y.label(*value));
+        let mut mesh = chart.configure_mesh();
+        mesh.x_labels(ticks(&self.x, 6))
+            .y_labels(ticks(&self.y, 7))
+            .x_label_formatter(&x_label)
+            .y_label_formatter(&y_label);
+        mesh.x_desc(self.x.title()).y_desc(self.y.title()).label_style(font(MUTED)).axis_desc_style(font(INK));
+        mesh.max_light_lines(0).bold_line_style(RGBColor(230, 233, 237)).axis_style(MUTED).draw()?;
+
+        let anchored = |colour, side| font(colour).pos(Pos::new(side, VPos::Center));
+        for (at, name) in self.y.names(24) {
+            let (left, level) = chart.backend_coord(&(x.start, -at));
+            root.draw_text(&name, &anchored(INK, HPos::Right), (left - 6, level))?;
+        }
+        for (at, name) in self.x.names(24) {
+            let (middle, bottom) = chart.backend_coord(&(at, y.start));
+            match self.has_upright_names() {
+                true => root.draw_text(
+                    &name,
+                    &anchored(INK, HPos::Right).transform(FontTransform::Rotate270),
+                    (middle, bottom + 6),
+                )?,
+                false => root.draw_text(&name, &anchored(INK, HPos::Center), (middle, bottom + 13))?,
+            }
+        }
+        let plot = chart.plotting_area();
+        for mark in &self.marks {
+            match mark {
+                Mark::Line(points, colour) => plot.draw(&PathElement::new(points.clone(), colour.stroke_width(2)))?,
+                Mark::Bar(corners, colour) => plot.draw(&Rectangle::new(*corners, colour.filled()))?,
+                Mark::Label(at, text, colour, side) => plot.draw(&Text::new(
+                    shortened(text, 16),
+                    *at,
+                    ("sans-serif", 15).into_font().color(colour).pos(Pos::new(*side, VPos::Center)),
+                ))?,
+                Mark::Dots(points, colour) => {
+                    let (radius, style) =
+                        if points.len() > 200 { (2, colour.mix(0.3).filled()) } else { (3, colour.filled()) };
+                    points
+                        .iter()
+                        .filter(|at| x.contains(&at.0) && y.contains(&at.1))
+                        .try_for_each(|&at| plot.draw(&Circle::new(at, radius, style)))?;
+                }
+                Mark::Backdrop(_) => {}
+            }
+        }
+        root.present()?;
+        Ok(plot.get_pixel_range())
+    }
+}

@@ -1,0 +1,97 @@
+//! From what the user typed to files: folders, archives, patterns and URLs.
+
+use std::path::{Path, PathBuf};
+
+use super::products::{is_raster_name, is_side_file};
+use crate::error::{Error, Result};
+use crate::raster::{Address, list_archive};
+
+/// A Sentinel-2 product lies five folders deep.
+const DEEPEST: usize = 7;
+
+pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
+    let mut given = Vec::new();
+    for path in typed {
+        let text = path.to_string_lossy();
+        match path.metadata() {
+            Ok(_) => add_path(path, &mut given)?,
+            Err(cause) => match Address::special(&text) {
+                Some(address) => given.push(address),
+                None if text.contains(['*', '?', '[']) => {
+                    matches(&text)?.iter().try_for_each(|path| add_path(path, &mut given))?
+                }
+                None => return Err(Error::io(path.display())(cause)),
+            },
+        }
+    }
+    // A download that lies beside what was unpacked from it is not a second scene.
+    let is_loose = |name: &str| given.iter().any(|other| Some(other.file_name()) == name.rsplit('/').next());
+    let mut files = Vec::new();
+    for address in &given {
+        match address.unpacked() {
+            Some(inside) if !address.is_archive() => files.push(inside),
+            Some(inside) => {
+                let mut names = list_archive(&inside)?;
+                names.retain(|name| !name.split('/').any(is_hidden));
+                names.sort();
+                if !names.iter().any(|name| is_raster_name(name) && is_loose(name)) {
+                    files.extend(only_images(names.iter().map(|name| inside.member(name)).collect()));
+                }
+            }
+            None => files.push(address.clone()),
+        }
+    }
+    Ok(files)
+}
+
+fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let found: Vec<PathBuf> = glob::glob_with(pattern, options).into_iter().flatten().flatten().collect();
+    if found.is_empty() { Err(Error::file(pattern, "no file matches this pattern")) } else { Ok(found) }
+}
+
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') && name != "." || name == "__MACOSX"
+}
+
+/// Zarr stores and Arc/Info grids are folders that GDAL opens as one raster.
+fn is_plain_folder(path: &Path) -> bool {
+    path.is_dir() && path.extension().is_none_or(|extension| extension != "zarr") && !path.join("hdr.adf").exists()
+}
+
+fn add_path(path: &Path, files: &mut Vec<Address>) -> Result<()> {
+    if is_plain_folder(path) {
+        files.extend(only_images(folder(path, 0)?));
+    } else {
+        files.push(Address::local(path));
+    }
+    Ok(())
+}
+
+/// A folder's files. Its subfolders count only if it has no rasters of its own.
+fn folder(path: &Path, depth: usize) -> Result<Vec<Address>> {
+    let listing = std::fs::read_dir(path).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
+    let mut entries = listing.map_err(Error::io(path.display()))?;
+    entries.retain(|entry| !is_hidden(&entry.file_name().to_string_lossy()));
+    entries.sort_by_key(std::fs::DirEntry::file_name);
+    let (folders, files): (Vec<_>, Vec<_>) =
+        entries.iter().map(std::fs::DirEntry::path).partition(|path| is_plain_folder(path));
+    let mut files: Vec<Address> = files.iter().map(|path| Address::local(path)).collect();
+    let is_product = |folder: &PathBuf| folder.ends_with("GRANULE") || folder.ends_with("IMG_DATA");
+    let holds_rasters = files.iter().any(|file| !is_side_file(file) && !file.is_archive());
+    if depth < DEEPEST && (!holds_rasters || folders.iter().any(is_product)) {
+        for subfolder in &folders {
+            files.extend(folder(subfolder, depth + 1)?);
+        }
+    }
+    Ok(files)
+}
+
+/// Of a Sentinel-2 product, only the image folders.
+fn only_images(mut files: Vec<Address>) -> Vec<Address> {
+    let is_image = |file: &Address| file.folder().split('/').any(|part| part == "IMG_DATA");
+    if files.iter().any(is_image) {
+        files.retain(is_image);
+    }
+    files
+}

@@ -1,0 +1,162 @@
+//! Reading one chunk of a scene, and deciding which of its pixels count.
+
+use std::collections::VecDeque;
+
+use super::Scene;
+use super::input::{Input, InputScratch, Masks, Rule};
+use super::products::CloudFlags;
+use crate::buffer::Buffer;
+use crate::chunk::{ChunkMut, Plane};
+use crate::error::Result;
+use crate::kernel::{self, Invalid};
+use crate::number::{Number, with_type};
+use crate::stream::{Census, Reader, Screen};
+use crate::window::Window;
+
+pub struct SceneReader<'a> {
+    scene: &'a Scene<'a>,
+    scratch: InputScratch,
+    screen: Screen,
+    /// One for each input, and a last one for gates.
+    masks: Vec<Masks>,
+    gate: Buffer,
+    /// Where `--mask` allows.
+    allowed: Vec<u8>,
+    spare: Vec<u8>,
+}
+
+impl<'a> SceneReader<'a> {
+    pub fn new(scene: &'a Scene<'a>) -> Self {
+        Self {
+            scene,
+            scratch: InputScratch::default(),
+            screen: Screen::default(),
+            masks: (0..=scene.inputs.len()).map(|_| Masks::default()).collect(),
+            gate: Buffer::default(),
+            allowed: Vec::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    fn read_gate(&mut self, input: &Input, window: Window, rule: Rule) -> Result<(Plane<'_>, &Masks)> {
+        let (kind, masks) = (input.kind(0), self.masks.last_mut().expect("one is for gates"));
+        let bytes = self.gate.sized(window.pixels() * kind.size());
+        input.read(window, &mut [bytes], &[rule], masks, &mut self.scratch)?;
+        Ok((Plane { kind, bytes }, masks))
+    }
+
+    /// Sets `allowed`, and says whether any pixel is.
+    fn read_mask(&mut self, mask: &Input, window: Window) -> Result<bool> {
+        let invalid = Invalid([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
+        let mut allowed = std::mem::take(&mut self.allowed);
+        allowed.resize(window.pixels(), 0);
+        let (plane, masks) = self.read_gate(mask, window, Rule { invalid, shared_fill: None })?;
+        kernel::mark_valid(plane, invalid, &mut allowed);
+        mask.masks_of(0, masks).into_iter().flatten().for_each(|stored| kernel::and(&mut allowed, stored));
+        self.allowed = allowed;
+        Ok(self.allowed.contains(&1))
+    }
+
+    fn read_bands(&mut self, chunk: &mut ChunkMut) -> Result<()> {
+        let Scene { inputs, missing, .. } = self.scene;
+        let mut waiting: VecDeque<(usize, bool)> = (0..inputs.len()).map(|index| (index, false)).collect();
+        while let Some((index, deferred)) = waiting.pop_front() {
+            let input = &inputs[index];
+            if !deferred && input.is_busy(chunk.window) {
+                waiting.push_back((index, true));
+                continue;
+            }
+            let mut planes: Vec<&mut [u8]> =
+                input.slots.iter().map(|&slot| std::mem::take(&mut chunk.planes[slot])).collect();
+            let rules: Vec<Rule> = input.slots.iter().map(|&slot| missing.rules[slot]).collect();
+            input.read(chunk.window, &mut planes, &rules, &mut self.masks[index], &mut self.scratch)?;
+            input.slots.iter().zip(planes).for_each(|(&slot, plane)| chunk.planes[slot] = plane);
+        }
+        Ok(())
+    }
+
+    fn screen(&mut self, chunk: &mut ChunkMut) -> Census {
+        let (scene, pixels) = (self.scene, chunk.window.pixels());
+        let plane = |slot: usize| Plane { kind: scene.layout.format.kinds[slot], bytes: chunk.planes[slot] };
+        self.spare.resize(pixels, 0);
+        // For each band, where it is not the fill that it shares with others.
+        let (mut not_fill, mut fill_of): (Vec<Vec<u8>>, _) = (Vec::new(), vec![None; chunk.planes.len()]);
+        for fill in scene.missing.shared() {
+            let mut ground = vec![0; pixels];
+            for &slot in &fill.bands {
+                kernel::mark_valid(plane(slot), Invalid([Some(fill.value), None]), &mut self.spare);
+                kernel::or(&mut ground, &self.spare);
+                if !ground.contains(&0) {
+                    break;
+                }
+            }
+            if ground.contains(&0) {
+                let mut earlier: Vec<usize> =
+                    fill.bands.iter().filter_map(|&slot| fill_of[slot].replace(not_fill.len())).collect();
+                earlier.dedup();
+                earlier.into_iter().for_each(|earlier| kernel::and(&mut ground, &not_fill[earlier]));
+                not_fill.push(ground);
+            }
+        }
+        self.screen.begin(chunk.planes.len(), chunk.valid);
+        for (input, masks) in scene.inputs.iter().zip(&self.masks) {
+            for (band, &slot) in input.slots.iter().enumerate() {
+                let ([alpha, stored], allowed) =
+                    (input.masks_of(band, masks), scene.mask.as_ref().map(|_| &self.allowed[..]));
+                let invalid = if input.is_resampled() { Invalid::default() } else { scene.missing.rules[slot].invalid };
+                self.screen.add(
+                    slot,
+                    plane(slot),
+                    invalid,
+                    &[alpha, stored, allowed, fill_of[slot].map(|index| &not_fill[index][..])],
+                    chunk.valid,
+                );
+            }
+        }
+        self.screen.finish(chunk.valid)
+    }
+
+    fn count_clouds(&mut self, chunk: &mut ChunkMut, census: &mut Census) -> Result<()> {
+        let (scene, mut cloudy) = (self.scene, std::mem::take(&mut self.spare));
+        cloudy.fill(0);
+        let mut usable = chunk.valid.to_vec();
+        for (input, flags) in &scene.clouds {
+            flag_clouds(self.read_gate(input, chunk.window, Rule::default())?.0, *flags, &mut cloudy, &mut usable);
+        }
+        kernel::and(&mut cloudy, chunk.valid);
+        census.cloudy = kernel::count(&cloudy) as u64;
+        if scene.mask_clouds {
+            chunk.valid.copy_from_slice(&usable);
+            census.used = kernel::count(chunk.valid) as u64;
+        }
+        self.spare = cloudy;
+        Ok(())
+    }
+}
+
+fn flag_clouds(quality: Plane, flags: CloudFlags, cloudy: &mut [u8], usable: &mut [u8]) {
+    with_type!(quality.kind, T => kernel::vectorised!({
+        for ((cloudy, usable), &value) in cloudy.iter_mut().zip(usable).zip(quality.samples::<T>()) {
+            let (bits, known) = (value.to_i32() as u16, Number::is_finite(value));
+            *cloudy |= u8::from(flags.is_cloud(bits));
+            *usable &= u8::from(known & !flags.is_cloud(bits) & !flags.is_unusable(bits));
+        }
+    }))
+}
+
+impl Reader for SceneReader<'_> {
+    fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census> {
+        if let Some(mask) = &self.scene.mask
+            && !self.read_mask(mask, chunk.window)?
+        {
+            chunk.valid.fill(0);
+            return Ok(Census { offered: chunk.valid.len() as u64, ..Census::default() });
+        }
+        self.read_bands(chunk)?;
+        let mut census = self.screen(chunk);
+        if census.used > 0 && !self.scene.clouds.is_empty() {
+            self.count_clouds(chunk, &mut census)?;
+        }
+        Ok(census)
+    }
+}

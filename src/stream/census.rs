@@ -1,0 +1,85 @@
+//! Deciding which pixels count, and counting where the others were lost.
+
+use crate::buffer::Buffer;
+use crate::chunk::Plane;
+use crate::kernel::{self, Invalid};
+
+/// Counts of pixels, which add up over chunks.
+#[derive(Clone, Debug, Default)]
+pub struct Census {
+    /// Pixels, or rows of a table that are not blank.
+    pub offered: u64,
+    /// Valid in each band, taken alone.
+    pub per_band: Vec<u64>,
+    /// Valid in at least one band.
+    pub in_some_band: u64,
+    /// Valid in every band.
+    pub in_every_band: u64,
+    /// Of those, flagged as cloud or shadow.
+    pub cloudy: u64,
+    /// Valid in every band, and not masked.
+    pub used: u64,
+}
+
+impl Census {
+    pub fn merge(self, other: Self) -> Self {
+        let (mut sum, other) = if self.per_band.is_empty() { (other, self) } else { (self, other) };
+        sum.per_band.iter_mut().zip(other.per_band).for_each(|(sum, count)| *sum += count);
+        sum.offered += other.offered;
+        sum.in_some_band += other.in_some_band;
+        sum.in_every_band += other.in_every_band;
+        sum.cloudy += other.cloudy;
+        sum.used += other.used;
+        sum
+    }
+}
+
+/// Combines the bands' own validity into a chunk's.
+#[derive(Default)]
+pub struct Screen {
+    band: Buffer,
+    some: Buffer,
+    /// A band with every pixel valid has been seen, so `some` need not be kept.
+    full: bool,
+    per_band: Vec<u64>,
+}
+
+impl Screen {
+    pub fn begin(&mut self, bands: usize, valid: &mut [u8]) {
+        valid.fill(1);
+        self.some.sized::<u8>(valid.len()).fill(0);
+        (self.full, self.per_band) = (false, vec![0; bands]);
+    }
+
+    /// Takes in one band, which is valid where its samples are and where all its masks are 1.
+    pub fn add(&mut self, band: usize, plane: Plane, invalid: Invalid, masks: &[Option<&[u8]>], valid: &mut [u8]) {
+        let pixels = valid.len();
+        let mut count = pixels;
+        if masks.iter().any(Option::is_some) || !invalid.spares_all(plane.kind) {
+            let own = self.band.sized(pixels);
+            kernel::mark_valid(plane, invalid, own);
+            masks.iter().flatten().for_each(|mask| kernel::and(own, mask));
+            count = kernel::count(own);
+            if count < pixels {
+                kernel::and(valid, own);
+                kernel::or(self.some.sized(pixels), own);
+            }
+        }
+        self.full |= count == pixels;
+        self.per_band[band] = count as u64;
+    }
+
+    pub fn finish(&mut self, valid: &[u8]) -> Census {
+        let some = if self.full { valid.len() } else { kernel::count(self.some.sized(valid.len())) };
+        let every = kernel::count(valid) as u64;
+        let per_band = std::mem::take(&mut self.per_band);
+        Census {
+            offered: valid.len() as u64,
+            per_band,
+            in_some_band: some as u64,
+            in_every_band: every,
+            cloudy: 0,
+            used: every,
+        }
+    }
+}

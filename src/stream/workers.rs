@@ -1,0 +1,125 @@
+//! The one parallel driver.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Watcher;
+use crate::error::{Error, Result};
+
+/// A job's threads. The calling thread is one of them.
+pub struct Workers<'a> {
+    helpers: Option<rayon::ThreadPool>,
+    pub watcher: &'a dyn Watcher,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(threads: usize, watcher: &'a dyn Watcher) -> Result<Self> {
+        let helpers = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
+        let failed = |cause| Error::Usage(format!("cannot start {threads} threads ({cause}); lower --threads"));
+        Ok(Self { helpers: helpers.transpose().map_err(failed)?, watcher })
+    }
+
+    pub fn threads(&self) -> usize {
+        1 + self.helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
+    }
+
+    /// Runs tasks `0..count`, one thread per seat, and merges the results.
+    ///
+    /// Results merge along a fixed binary tree, each pair by whichever thread finishes it. So the outcome does not
+    /// depend on the threads, no merge happens under a lock, and few results wait at any time.
+    pub fn reduce<S: Send, R: Send>(
+        &self,
+        seats: &mut [S],
+        count: usize,
+        task: impl Fn(&mut S, usize) -> Result<R> + Sync,
+        merge: impl Fn(R, R) -> R + Sync,
+    ) -> Result<Option<R>> {
+        let next = AtomicUsize::new(0);
+        let tree = Tree { waiting: Mutex::default(), count };
+        let failures = Mutex::new(Vec::new());
+        let work = |seat: &mut S| {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                if index >= count {
+                    break;
+                }
+                match if self.watcher.should_stop() { Err(Error::Interrupted) } else { task(seat, index) } {
+                    Ok(result) => tree.add(index, result, &merge),
+                    Err(error) => {
+                        next.fetch_max(count, Ordering::Relaxed);
+                        failures.lock().expect("no task panicked").push((index, error));
+                    }
+                }
+            }
+        };
+        let (own, others) = seats.split_first_mut().expect("there is at least one seat");
+        match &self.helpers {
+            Some(helpers) if count > 1 => helpers.in_place_scope(|scope| {
+                others.iter_mut().take(count - 1).for_each(|seat| scope.spawn(|_| work(seat)));
+                work(own);
+            }),
+            _ => work(own),
+        }
+        match failures.into_inner().expect("no task panicked").into_iter().min_by_key(|failure| failure.0) {
+            Some((_, error)) => Err(error),
+            None => Ok(tree.waiting.into_inner().expect("no task panicked").into_values().next()),
+        }
+    }
+
+    /// `task` of every item, in order, on at most `threads` threads.
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        threads: usize,
+        items: &[T],
+        task: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let seats = &mut vec![(); threads.clamp(1, self.threads())];
+        Ok(self.reduce(seats, items.len(), |_, index| Ok(vec![task(&items[index])?]), joined)?.unwrap_or_default())
+    }
+}
+
+/// The merge of two lists.
+pub fn joined<T>(mut first: Vec<T>, second: Vec<T>) -> Vec<T> {
+    first.extend(second);
+    first
+}
+
+/// Results that wait for their sibling, by level and position.
+struct Tree<R> {
+    waiting: Mutex<HashMap<(u32, usize), R>>,
+    count: usize,
+}
+
+impl<R> Tree<R> {
+    fn add(&self, mut position: usize, mut result: R, merge: impl Fn(R, R) -> R) {
+        for level in 0.. {
+            let nodes = self.count.div_ceil(1 << level);
+            if nodes == 1 || position ^ 1 < nodes {
+                let mut waiting = self.waiting.lock().expect("no task panicked");
+                let Some(sibling) = waiting.remove(&(level, position ^ 1)) else {
+                    waiting.insert((level, position), result);
+                    return;
+                };
+                drop(waiting);
+                result = if position.is_multiple_of(2) { merge(result, sibling) } else { merge(sibling, result) };
+            }
+            position /= 2;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shape_of_the_merge_does_not_depend_on_threads() {
+        for threads in [1, 2, 7] {
+            let workers = Workers::new(threads, &()).unwrap();
+            let shape =
+                workers.reduce(&mut vec![(); threads], 7, |_, at| Ok(at.to_string()), |a, b| format!("({a}{b})"));
+            assert_eq!(shape.unwrap().unwrap(), "(((01)(23))((45)6))");
+        }
+    }
+}

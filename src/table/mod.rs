@@ -1,0 +1,170 @@
+//! Tables and matrices as people save them, in and out.
+
+mod cell;
+mod dialect;
+mod head;
+mod index;
+mod matrix;
+mod rows;
+mod scores;
+mod text;
+
+use std::path::Path;
+
+pub use matrix::read_matrix;
+pub use rows::Rows;
+pub use scores::ScoresFile;
+
+use self::cell::Cell;
+use self::dialect::Dialect;
+use self::head::Head;
+use self::index::Index;
+use self::text::Text;
+use crate::error::{Error, Result};
+use crate::select::{Candidate, Ground, Offer};
+use crate::stream::MAX_BANDS;
+use crate::words::counted;
+
+pub fn is_table(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| ["csv", "tsv", "txt"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+pub struct Table {
+    /// One candidate per column.
+    pub offer: Offer,
+    /// One line for each decision.
+    pub decisions: Vec<String>,
+    text: Text,
+    dialect: Dialect,
+    /// As the header has them; empty where it has none.
+    titles: Vec<String>,
+    index: Index,
+    /// Whether the last row sums up the others.
+    has_total: bool,
+}
+
+impl Table {
+    pub fn open(path: &Path, transpose: bool, memory: usize) -> Result<Self> {
+        let mut text = Text::open(path)?;
+        let mut dialect = Dialect::detect(&text)?;
+        if transpose {
+            text = transposed(&text, dialect, memory)?;
+            dialect.delimiter = b'\t';
+        }
+        let head = Head::read(&text, dialect)?;
+        let index = Index::build(&text, dialect, head.start, head.titles.len())?;
+        let unnamed =
+            |column: usize| format!("x{}", head.is_numeric[..=column].iter().filter(|&&numeric| numeric).count());
+        let candidate = |(column, title): (usize, &String)| match (head.is_numeric[column], title.is_empty()) {
+            (true, true) => Candidate::named(unnamed(column)),
+            (true, false) => Candidate::named(title),
+            (false, nameless) => {
+                let name = if nameless { format!("column {}", column + 1) } else { title.clone() };
+                Candidate { skip: Some((Ground::Text, "labels".into())), ..Candidate::named(name) }
+            }
+        };
+        let offer = Offer::new(vec![head.titles.iter().enumerate().map(candidate).collect()], Vec::new());
+        let mut table =
+            Self { offer, decisions: Vec::new(), text, dialect, titles: head.titles, index, has_total: false };
+        table.decisions.extend(
+            (head.passed_over > 0).then(|| format!("Passed over {} above the table", counted(head.passed_over, "row"))),
+        );
+        table
+            .decisions
+            .extend(head.numbers_as_header.then(|| "The first row holds numbers, and is taken as the header".into()));
+
+        let mut last_label = None;
+        table.each_row(table.index.blocks().saturating_sub(1), |_, record| {
+            last_label = record
+                .iter()
+                .find(|cell| !cell.trim_ascii().is_empty())
+                .map(|cell| String::from_utf8_lossy(cell).trim().to_lowercase());
+            Ok(())
+        })?;
+        let is_total = |label: &String| {
+            ["total", "totals", "grand total", "sum", "mean", "average"].contains(&label.trim_end_matches(':'))
+        };
+        if let Some(label) = last_label.filter(is_total) {
+            table.has_total = true;
+            table.decisions.push(format!("Passed over the last row, which is labelled {label:?}"));
+        }
+        Ok(table)
+    }
+
+    /// Calls `each` with the place and the cells of every row in a block that is not blank.
+    /// An `Err` from it is reported with the row's line.
+    fn each_row(
+        &self,
+        block: usize,
+        mut each: impl FnMut(usize, &csv::ByteRecord) -> Result<(), String>,
+    ) -> Result<()> {
+        let span = self.index.span(block);
+        let text = self.dialect.normalised(self.text.utf8(span.clone())?);
+        let (mut reader, mut record, mut held) =
+            (self.dialect.reader(&text), csv::ByteRecord::new(), csv::ByteRecord::new());
+        let drops_last = self.has_total && block + 1 == self.index.blocks();
+        let mut row = 0;
+        while reader.read_byte_record(&mut record).map_err(|cause| self.text.error(cause))? {
+            if record.iter().all(|cell| cell.trim_ascii().is_empty()) {
+                continue;
+            }
+            if drops_last {
+                std::mem::swap(&mut record, &mut held);
+                if record.is_empty() {
+                    continue;
+                }
+            }
+            each(row, &record).map_err(|cause| {
+                let start = record.position().map_or(0, |position| position.byte() as usize);
+                let start = text.len() - text[start..].trim_ascii_start().len();
+                self.text.error_at(span.start, &text[..start], cause)
+            })?;
+            row += 1;
+        }
+        Ok(())
+    }
+
+    /// The first label of each of the first rows, if the table has labels.
+    pub fn labels(&self) -> Result<Vec<String>> {
+        let mut labels = Vec::new();
+        if let Some(column) = self.offer.candidates.iter().position(|candidate| candidate.skip.is_some()) {
+            self.each_row(0, |_, record| {
+                labels.push(String::from_utf8_lossy(record.get(column).unwrap_or_default()).trim().into());
+                Ok(())
+            })?;
+        }
+        Ok(labels)
+    }
+}
+
+/// The table with its rows as columns. It has to be held whole for that.
+fn transposed(text: &Text, dialect: Dialect, memory: usize) -> Result<Text> {
+    let needed = 8 * text.length() as usize;
+    if needed > memory {
+        return Err(Error::Memory { needed, budget: memory });
+    }
+    let mut rows = dialect.records(&text.utf8(text.span())?);
+    // A title fills one cell. A row of labels or of numbers fills more.
+    rows.drain(..rows.iter().take_while(|row| row.filled() < 2).count());
+    if rows.len() > MAX_BANDS + 1 {
+        return Err(text.error(format!(
+            "with --transpose its {} would be variables, and the limit is {MAX_BANDS}",
+            counted(rows.len(), "row")
+        )));
+    }
+    let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+    if let [header, next, ..] = &mut rows[..]
+        && header.cells.len() + 1 == next.cells.len()
+        && !header.cells.iter().any(|cell| matches!(dialect.read(cell.as_bytes()), Cell::Number(_)))
+    {
+        header.cells.insert(0, String::new());
+    }
+    let mut writer = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
+    for column in 0..width {
+        writer
+            .write_record(rows.iter().map(|row| row.cells.get(column).map_or("", String::as_str)))
+            .map_err(|cause| text.error(cause))?;
+    }
+    Ok(text.replaced(writer.into_inner().map_err(|cause| text.error(cause))?))
+}
