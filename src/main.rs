@@ -1,5 +1,7 @@
 //! The `pcimage` command.
 
-fn main() -> std::process::ExitCode {
-    pcimage::cli::main(std::env::args_os()).into()
+fn main() {
+    let status = pcimage::cli::main(std::env::args_os());
+    // All is written and flushed. Tearing down GDAL's hundred libraries would be a twentieth of a small job.
+    signal_hook::low_level::exit(status.into());
 }

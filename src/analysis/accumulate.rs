@@ -36,6 +36,7 @@ pub fn centre(chunk: &Chunk, piece: Range<usize>, shift: &[f64], rows: &mut Rows
     rows.set_length(piece.len());
     kernel::centre(Plane::of(valid), 0.0, valid, rows.row_mut(0));
     for (band, (plane, &shift)) in chunk.planes.iter().zip(shift).enumerate() {
+        kernel::prefetch(plane.part(piece.end..chunk.valid.len().min(piece.end + piece.len())));
         kernel::centre(plane.part(piece.clone()), shift, valid, rows.row_mut(band + 1));
     }
 }

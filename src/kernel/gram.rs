@@ -146,7 +146,7 @@ pub fn add_integer_products(rows: &Rows<i16>, reach: u16, products: &mut [f64]) 
 #[cfg(target_arch = "x86_64")]
 mod shorts {
     use pulp::x86::{V3, V4};
-    use pulp::{Arch, Simd, i16x16, i16x32, i32x4, i32x8, i32x16};
+    use pulp::{Arch, Simd, WithSimd, i16x16, i16x32, i32x4, i32x8, i32x16};
 
     use super::{Lanes, Rows, all_tiles, arch};
 
@@ -172,16 +172,21 @@ mod shorts {
     lanes!(V4: i16x32, i32x16, i32x8, multiply_wrapping_add_adjacent_i16x32, convert_i32x8_to_f64x8);
     lanes!(V3: i16x16, i32x8, i32x4, multiply_wrapping_add_adjacent_i16x16, convert_i32x4_to_f64x4);
 
+    struct Job<'a, L, const C: usize>(L, &'a Rows<i16>, usize, &'a mut [f64]);
+
+    impl<L: Lanes, const C: usize> WithSimd for Job<'_, L, C> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) {
+            all_tiles::<_, _, C>(self.0, self.1, self.2, self.3);
+        }
+    }
+
     pub fn add(rows: &Rows<i16>, steps: usize, products: &mut [f64]) -> bool {
         match arch() {
-            Arch::V4(simd) => simd.vectorize(
-                #[inline(always)]
-                || all_tiles::<_, _, 4>(simd, rows, steps, products),
-            ),
-            Arch::V3(simd) => simd.vectorize(
-                #[inline(always)]
-                || all_tiles::<_, _, 2>(simd, rows, steps, products),
-            ),
+            Arch::V4(simd) => Simd::vectorize(simd, Job::<_, 4>(simd, rows, steps, products)),
+            Arch::V3(simd) => Simd::vectorize(simd, Job::<_, 2>(simd, rows, steps, products)),
             _ => return false,
         }
         true

@@ -16,7 +16,7 @@ pub use householder::absorb;
 pub use layout::{Strided, swap_bytes};
 pub use linear::{Linear, interpolate_at_roots, sum_squares, to_floats, to_gray};
 pub use lzw::{LZW_SLACK, decode_lzw};
-pub use pack::{centre, centre_integers, difference, integer_difference, scale};
+pub use pack::{centre, centre_integers, difference, integer_difference, prefetch, scale};
 pub use pages::zeroed;
 pub use predictor::{undo_differences, undo_float_differences};
 pub use rows::Rows;
@@ -34,14 +34,22 @@ pub fn arch() -> Arch {
     Arch::new()
 }
 
+/// Moving this into a closure makes that `FnOnce`. Any other closure is called through a shim, which
+/// the compiler may leave outside the function that has the vector instructions enabled.
+pub struct Once;
+
 /// Compiles a plain loop once per instruction set, and runs the best that this processor has.
 macro_rules! vectorised {
-    ($body:block) => {
+    ($body:block) => {{
+        let once = $crate::kernel::Once;
         $crate::kernel::arch().dispatch(
             #[inline(always)]
-            || $body,
+            || {
+                let _moved = once;
+                $body
+            },
         )
-    };
+    }};
 }
 pub(crate) use vectorised;
 

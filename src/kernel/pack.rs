@@ -4,6 +4,19 @@ use super::vectorised;
 use crate::chunk::Plane;
 use crate::number::{Kind, Number, with_type};
 
+/// Starts bringing some samples into the cache. A band's piece is too short for the processor to see it coming.
+#[inline]
+pub fn prefetch(plane: Plane) {
+    #[cfg(target_arch = "x86_64")]
+    for line in plane.bytes.chunks(crate::buffer::ALIGNMENT) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = plane;
+}
+
 /// `sample - shift`.
 pub fn centre(plane: Plane, shift: f64, valid: &[u8], row: &mut [f64]) {
     with_type!(plane.kind, T => vectorised!({
@@ -19,11 +32,11 @@ pub fn centre_integers(plane: Plane, shift: f64, valid: &[u8], row: &mut [i16]) 
     fn run<T: Number + Ord>(samples: &[T], shift: f64, valid: &[u8], row: &mut [i16]) -> Option<u16> {
         let origin = Some(T::from_f64(shift)).filter(|origin| origin.to_f64() == shift)?;
         let (least, most) = vectorised!({
-            let (mut least, mut most) = (origin, origin);
+            let (mut least, mut most, filler) = (origin, origin, origin);
             for ((out, &sample), valid) in row.iter_mut().zip(samples).zip(valid) {
-                let sample = if *valid != 0 { sample } else { origin };
+                let sample = if *valid != 0 { sample } else { filler };
                 (least, most) = (least.min(sample), most.max(sample));
-                *out = (sample.to_i32() as i16).wrapping_sub(origin.to_i32() as i16);
+                *out = (sample.to_i32() as i16).wrapping_sub(filler.to_i32() as i16);
             }
             (least, most)
         });

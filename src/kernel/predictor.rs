@@ -64,10 +64,35 @@ fn running_sum(row: &mut [u8], sample_size: usize) -> usize {
         }
     }
 
+    /// Sums within each group of four, then carries the groups' totals along.
+    #[target_feature(enable = "avx512bw")]
+    fn run_wide_shorts(vectors: &mut [[u8; 64]]) {
+        let (zero, mut carry) = (_mm512_setzero_si512(), _mm512_setzero_si512());
+        for vector in vectors {
+            let mut sums: __m512i = bytemuck::cast(*vector);
+            sums = _mm512_add_epi16(sums, _mm512_slli_epi64::<16>(sums));
+            sums = _mm512_add_epi16(sums, _mm512_slli_epi64::<32>(sums));
+            let mut totals = _mm512_shufflehi_epi16::<0xFF>(_mm512_shufflelo_epi16::<0xFF>(sums));
+            totals = _mm512_add_epi16(totals, _mm512_alignr_epi64::<7>(totals, zero));
+            totals = _mm512_add_epi16(totals, _mm512_alignr_epi64::<6>(totals, zero));
+            totals = _mm512_add_epi16(totals, _mm512_alignr_epi64::<4>(totals, zero));
+            sums = _mm512_add_epi16(sums, _mm512_alignr_epi64::<7>(totals, zero));
+            *vector = bytemuck::cast(_mm512_add_epi16(sums, carry));
+            carry = _mm512_add_epi16(carry, _mm512_permutexvar_epi64(_mm512_set1_epi64(7), totals));
+        }
+    }
+
+    if sample_size == 2 && matches!(super::arch(), pulp::Arch::V4(_)) {
+        let vectors = row.as_chunks_mut::<64>().0;
+        // SAFETY: `V4` stands for a processor with AVX-512BW.
+        unsafe { run_wide_shorts(vectors) };
+        return vectors.len() * 32;
+    }
     let vectors = row.as_chunks_mut::<16>().0;
-    // SAFETY: every x86-64 processor has SSE2.
     match sample_size {
+        // SAFETY: every x86-64 processor has SSE2.
         1 => unsafe { run::<true>(vectors) },
+        // SAFETY: as above.
         2 => unsafe { run::<false>(vectors) },
         _ => return 0,
     }

@@ -126,7 +126,7 @@ impl Job<'_> {
                     let (paths, samples) = (self.paths(layer, folder)?, (layer.kind(Kind::F32), layer.no_data()));
                     Canvas::create(&paths.canvas, paths.shown, grid, layout.tiling, samples, &layer.bands)
                 };
-                Sink::Rasters(projection.layers.iter().map(canvas).collect::<Result<_>>()?)
+                Sink::Rasters(self.setup.resources.workers.map(usize::MAX, &projection.layers, canvas)?)
             }
             (Some(folder), None) => {
                 let names: Vec<&str> =

@@ -9,8 +9,11 @@ use gdal::{GdalOpenFlags, Metadata};
 
 use super::call::checked;
 use super::direct::block_offsets;
+use super::geo_keys::GeoKeys;
 use super::open::{driver, open_with};
 use super::pool::Pool;
+use super::tags::Directory;
+use super::vsi::Bytes;
 use super::{Address, Grid, SOFTWARE};
 use crate::buffer::Buffer;
 use crate::chunk::Plane;
@@ -111,6 +114,13 @@ impl Canvas {
             offsets.iter().flatten().all(|place| place.0 > 0).then_some((blocks, offsets))
         });
         let (blocks, offsets) = offsets.map_err(|cause| Error::file(&shown, format!("cannot be written ({cause})")))?;
+        if let Some(GeoKeys(tags)) = grid.keys_to_copy() {
+            let bytes = Bytes::new(address);
+            let directory = Directory::read(&bytes).ok_or_else(|| Error::file(&shown, "cannot be read back"))?;
+            let writes = directory.with_tags(tags, bytes.length()?);
+            let add = |file: File| writes.iter().try_for_each(|(offset, bytes)| file.write_all_at(bytes, *offset));
+            File::options().write(true).open(path).and_then(add).map_err(Error::io(&shown))?;
+        }
         Ok(Self { path: path.into(), shown, blocks, offsets, files: Pool::default() })
     }
 

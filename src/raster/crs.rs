@@ -7,28 +7,29 @@ use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, SpatialRef};
 
 use super::Address;
 use super::call::listening;
+use super::geo_keys::GeoKeys;
 
 #[derive(Clone, Default)]
 pub struct Crs(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    /// A GeoTIFF, and the bytes of its keys. Equal keys are the same system.
-    keys: Option<(Address, Vec<u8>)>,
+    /// A GeoTIFF, and its keys. Equal keys are the same system.
+    keys: Option<(Address, GeoKeys)>,
     definition: OnceLock<Option<Definition>>,
 }
 
 pub struct Definition {
     pub wkt: String,
-    pub name: String,
+    name: String,
     /// `None` for degrees.
-    pub metres_per_unit: Option<f64>,
+    metres_per_unit: Option<f64>,
 }
 
 impl Definition {
     fn new(reference: &SpatialRef, wkt: String) -> Self {
         let metres_per_unit = (!reference.is_geographic()).then(|| reference.linear_units());
-        Self { name: reference.name().unwrap_or_default(), metres_per_unit, wkt }
+        Self { name: reference.authority().ok().or_else(|| reference.name()).unwrap_or_default(), metres_per_unit, wkt }
     }
 
     fn of(dataset: &Dataset) -> Option<Self> {
@@ -55,7 +56,7 @@ impl Crs {
         Self::known(Definition::of(dataset))
     }
 
-    pub(super) fn from_keys(address: Address, keys: Vec<u8>) -> Self {
+    pub(super) fn from_keys(address: Address, keys: GeoKeys) -> Self {
         Self(Arc::new(Shared { keys: Some((address, keys)), definition: OnceLock::new() }))
     }
 
@@ -70,10 +71,17 @@ impl Crs {
         self.0.definition.get_or_init(look_up).as_ref()
     }
 
-    /// Looks the definition up on a thread of its own, beside the scan.
-    pub fn look_up_meanwhile(&self) -> Lookup {
-        let pending = self.0.definition.get().is_none().then(|| self.clone());
-        Lookup(pending.and_then(|crs| std::thread::Builder::new().spawn(move || _ = crs.definition()).ok()))
+    pub(super) fn keys(&self) -> Option<&GeoKeys> {
+        self.0.keys.as_ref().map(|keys| &keys.1)
+    }
+
+    /// What to call it, and the metres in its unit unless that is the degree.
+    pub fn label(&self) -> Option<(String, Option<f64>)> {
+        let plain = self
+            .keys()
+            .and_then(GeoKeys::plain_code)
+            .map(|(code, metres)| (format!("EPSG:{code}"), metres.then_some(1.0)));
+        plain.or_else(|| self.definition().map(|crs| (crs.name.clone(), crs.metres_per_unit)))
     }
 
     /// A raster with no coordinate system is taken to share the other's.
@@ -101,14 +109,5 @@ impl Crs {
             Some(points.iter().map(|point| one(point).unwrap_or([f64::NAN; 2])).collect())
         });
         projected.0.unwrap_or_else(|| vec![[f64::NAN; 2]; points.len()])
-    }
-}
-
-/// Waits for its thread when dropped, so that GDAL is idle before the process ends.
-pub struct Lookup(Option<std::thread::JoinHandle<()>>);
-
-impl Drop for Lookup {
-    fn drop(&mut self) {
-        let _ = self.0.take().map(std::thread::JoinHandle::join);
     }
 }

@@ -7,9 +7,11 @@ use gdal::{Dataset, Metadata};
 use gdal_sys::{GDALColorInterp, GDALDataType};
 
 use super::call::{listening, take_list};
-use super::direct::{Directory, Header};
+use super::direct::Header;
+use super::geo_keys::GeoKeys;
 use super::open::{check_side_files, open};
 use super::pool::Pool;
+use super::tags::Directory;
 use super::vsi::Bytes;
 use super::{Address, Crs, Grid, SOFTWARE};
 use crate::error::Result;
@@ -82,10 +84,11 @@ impl Raster {
         // SAFETY: the dataset is open, and the list is ours to free.
         let files = unsafe { take_list(gdal_sys::GDALGetFileList(dataset.c_dataset())) };
         let has_side_notes = files.iter().any(|file| file.to_ascii_lowercase().contains(".aux"));
-        let tiff = (driver == "GTiff").then(|| Directory::read(&Bytes::new(address.clone()))).flatten();
+        let bytes = Bytes::new(address.clone());
+        let tiff = (driver == "GTiff").then(|| Directory::read(&bytes)).flatten();
         let envi = (driver == "ENVI").then(|| Header::read(address, dataset, has_side_notes)).transpose()?;
-        let crs = match tiff.as_ref().map(|tiff| &tiff.geo_keys).filter(|keys| !keys.is_empty() && !has_side_notes) {
-            Some(keys) => Crs::from_keys(address.clone(), keys.clone()),
+        let crs = match tiff.as_ref().filter(|_| !has_side_notes).and_then(|tiff| GeoKeys::read(tiff, &bytes)) {
+            Some(keys) => Crs::from_keys(address.clone(), keys),
             None => Crs::of(dataset),
         };
         let mut bands: Vec<_> = dataset.rasterbands().flatten().map(|band| describe_band(&band, &driver)).collect();

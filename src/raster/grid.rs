@@ -3,6 +3,7 @@
 use gdal::{Dataset, Gcp, Metadata};
 
 use super::Crs;
+use super::geo_keys::GeoKeys;
 use crate::window::Window;
 
 /// From (column, row) to (x, y), in GDAL's order of terms.
@@ -131,7 +132,7 @@ impl Grid {
         self.crs.project(&other.crs, &ground).into_iter().map(|point| other.placement.undo(point)).collect()
     }
 
-    /// Such as "349 x 352 pixels of 28.5 m, SIRGAS 2000 / UTM zone 25S".
+    /// Such as "349 x 352 pixels of 28.5 m, EPSG:31985".
     pub fn summary(&self) -> String {
         let size = format!("{} x {} pixels", self.width, self.height);
         let Some(transform) = self.transform() else {
@@ -143,10 +144,10 @@ impl Grid {
         };
         let [across, down] = transform.pixel_size().map(|side| format!("{side:.4e}").parse::<f64>().unwrap_or(side));
         let side = if across == down { across.to_string() } else { format!("{across} x {down}") };
-        match self.crs.definition() {
-            Some(crs) if crs.metres_per_unit == Some(1.0) => format!("{size} of {side} m, {}", crs.name),
-            Some(crs) if crs.metres_per_unit.is_none() => format!("{size} of {side} degrees, {}", crs.name),
-            Some(crs) => format!("{size} of {side} units, {}", crs.name),
+        match self.crs.label() {
+            Some((name, Some(1.0))) => format!("{size} of {side} m, {name}"),
+            Some((name, None)) => format!("{size} of {side} degrees, {name}"),
+            Some((name, _)) => format!("{size} of {side} units, {name}"),
             None => format!("{size} of {side} units"),
         }
     }
@@ -156,10 +157,15 @@ impl Grid {
         const METRES_PER_DEGREE: f64 = 111_195.0;
         let transform = self.transform()?;
         let latitude = transform.apply([self.width as f64 / 2.0, self.height as f64 / 2.0])[1].to_radians();
-        let unit = self.crs.definition()?.metres_per_unit;
+        let unit = self.crs.label()?.1;
         Some(transform.pixel_area() * unit.map_or(METRES_PER_DEGREE.powi(2) * latitude.cos(), |metres| metres * metres))
     }
 
+    pub(super) fn keys_to_copy(&self) -> Option<&GeoKeys> {
+        self.crs.keys().filter(|_| self.is_placed)
+    }
+
+    /// All but [`Self::keys_to_copy`].
     pub(super) fn write_to(&self, dataset: &mut Dataset) -> gdal::errors::Result<()> {
         if let Some(transform) = self.transform() {
             dataset.set_geo_transform(&transform.0)?;
@@ -175,6 +181,7 @@ impl Grid {
                 reference.set_axis_mapping_strategy(gdal::spatial_ref::AxisMappingStrategy::TraditionalGisOrder);
                 dataset.set_gcps(points.clone(), &reference)?;
             }
+            _ if self.keys_to_copy().is_some() => {}
             _ => self.crs.definition().map_or(Ok(()), |crs| dataset.set_projection(&crs.wkt))?,
         }
         self.rpc.iter().try_for_each(|(key, value)| dataset.set_metadata_item(key, value, "RPC"))

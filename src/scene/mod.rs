@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::model::Reading;
 use crate::number::{Kind, Units};
 use crate::options::{NoData, Options};
-use crate::raster::{BandFacts, CacheLimit, Grid, Lookup};
+use crate::raster::{BandFacts, CacheLimit, Grid};
 use crate::stream::{Layout, Reader, Resources, Source};
 use crate::words::listed;
 
@@ -41,7 +41,6 @@ pub struct Scene<'a> {
     clouds: Vec<(Input<'a>, CloudFlags)>,
     mask_clouds: bool,
     _cache: CacheLimit,
-    _lookup: Option<Lookup>,
 }
 
 impl<'a> Scene<'a> {
@@ -57,7 +56,6 @@ impl<'a> Scene<'a> {
         let rasters: Vec<_> = layers.iter().map(|layer| &catalogue.rasters[layer.raster]).collect();
         let facts: Vec<_> = layers.iter().zip(&rasters).map(|(layer, raster)| &raster.bands[layer.band]).collect();
         let frame = Frame::choose(&rasters, options)?;
-        let lookup = (resources.workers.threads() > 1).then(|| frame.grid.crs.look_up_meanwhile());
 
         let mut files: Vec<usize> = layers.iter().map(|layer| layer.raster).collect();
         files.sort_unstable();
@@ -114,7 +112,6 @@ impl<'a> Scene<'a> {
             clouds,
             mask_clouds,
             _cache: cache,
-            _lookup: lookup,
         })
     }
 

@@ -8,7 +8,7 @@ mod tiff;
 
 pub use codec::Decoder;
 pub use envi::Header;
-pub use tiff::{Directory, block_offsets};
+pub use tiff::block_offsets;
 
 use super::Raster;
 use crate::error::Result;

@@ -1,7 +1,5 @@
 //! How a TIFF encodes its blocks, and where they are.
 
-use std::collections::HashMap;
-
 use gdal::Metadata;
 use gdal::raster::RasterBand;
 
@@ -13,75 +11,26 @@ use crate::error::Result;
 use crate::raster::Raster;
 use crate::raster::call::checked;
 use crate::raster::open::open;
+use crate::raster::tags::Directory;
 use crate::raster::vsi::Bytes;
 use crate::window::Tiling;
 
 /// Beyond this many blocks, their index would be a large part of the memory in use.
 const MOST_BLOCKS: usize = 1 << 21;
 
-const BITS: u64 = 258;
-const COMPRESSION: u64 = 259;
-const PHOTOMETRIC: u64 = 262;
-const FILL_ORDER: u64 = 266;
-const PLANAR: u64 = 284;
-const PREDICTOR: u64 = 317;
-const GEO_KEYS: std::ops::RangeInclusive<u64> = 34735..=34737;
-
-/// The few tags of the first image that GDAL does not report in every version.
-pub struct Directory {
-    big_endian: bool,
-    /// The first value of each tag.
-    tags: HashMap<u64, u64>,
-    /// The coordinate system, as stored.
-    pub geo_keys: Vec<u8>,
-}
+const BITS: u16 = 258;
+const COMPRESSION: u16 = 259;
+const PHOTOMETRIC: u16 = 262;
+const FILL_ORDER: u16 = 266;
+const PLANAR: u16 = 284;
+const PREDICTOR: u16 = 317;
 
 impl Directory {
-    pub fn read(file: &Bytes) -> Option<Self> {
-        let read = |offset: u64, length: u64| {
-            let mut bytes = vec![0; usize::try_from(length).ok().filter(|&length| length < 1 << 20)?];
-            file.read(offset, &mut bytes).ok().map(|()| bytes)
-        };
-        let header = read(0, 16)?;
-        let big_endian = header[0] == b'M';
-        let number = |bytes: &[u8]| {
-            let shift_in = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-            if big_endian { bytes.iter().fold(0, shift_in) } else { bytes.iter().rev().fold(0, shift_in) }
-        };
-        // BigTIFF widens offsets and counts to eight bytes.
-        let (word, counter) = if number(&header[2..4]) == 43 { (8, 8) } else { (4, 2) };
-        let start = number(&header[word..2 * word]);
-        let entries =
-            read(start.checked_add(counter)?, number(&read(start, counter)?).checked_mul(4 + 2 * word as u64)?)?;
-        let mut directory = Self { big_endian, tags: HashMap::new(), geo_keys: Vec::new() };
-        for entry in entries.chunks(4 + 2 * word) {
-            let (tag, count, value) = (number(&entry[..2]), number(&entry[4..4 + word]), &entry[4 + word..]);
-            let size = match number(&entry[2..4]) {
-                3 | 8 => 2,
-                4 | 9 | 11 => 4,
-                5 | 10 | 12 | 16 => 8,
-                _ => 1,
-            };
-            let length = count.checked_mul(size)?;
-            let values = || {
-                if length <= word as u64 {
-                    Some(value[..length as usize].to_vec())
-                } else {
-                    read(number(value), length)
-                }
-            };
-            if GEO_KEYS.contains(&tag) {
-                directory.geo_keys.extend(values()?);
-            } else if [BITS, COMPRESSION, PHOTOMETRIC, FILL_ORDER, PLANAR, PREDICTOR].contains(&tag) {
-                directory.tags.insert(tag, number(values()?.get(..size as usize)?));
-            }
-        }
-        Some(directory)
-    }
-
     /// `None` where GDAL would do more to the samples than decompress them.
-    fn encoding(&self, raster: &Raster) -> Option<Encoding> {
-        let (tag, kind) = (|tag| self.tags.get(&tag).copied().unwrap_or(1), raster.bands[0].kind?);
+    fn encoding(&self, raster: &Raster, file: &Bytes) -> Option<Encoding> {
+        // Each of these tags defaults to 1. One that cannot be read matches nothing below.
+        let stored = |id| self.tag(id, file).and_then(|tag| tag.shorts().first().copied()).unwrap_or(u16::MAX);
+        let (tag, kind) = (|id| if self.has(id) { stored(id) } else { 1 }, raster.bands[0].kind?);
         let codec = match tag(COMPRESSION) {
             1 => Codec::None,
             5 => Codec::Lzw,
@@ -96,20 +45,16 @@ impl Directory {
             3 if kind.is_float() && !self.big_endian => Predictor::FloatDifferences,
             _ => return None,
         };
-        let plain = tag(BITS) == 8 * kind.size() as u64 && tag(FILL_ORDER) == 1 && tag(PHOTOMETRIC) <= 3;
+        let plain =
+            tag(BITS) == 8 * kind.size() as u16 && tag(PLANAR) <= 2 && tag(FILL_ORDER) == 1 && tag(PHOTOMETRIC) <= 3;
         let channels = if tag(PLANAR) == 1 { raster.bands.len() } else { 1 };
-        plain.then_some(Encoding {
-            codec,
-            predictor,
-            kind,
-            channels,
-            swapped: self.big_endian != cfg!(target_endian = "big"),
-        })
+        plain.then_some(Encoding { codec, predictor, kind, channels, swapped: self.is_swapped() })
     }
 
     pub fn locate(&self, raster: &Raster, bands: &[usize]) -> Result<Option<Direct>> {
         let tiling = Tiling::new(raster.grid.width, raster.grid.height, raster.block);
-        let Some(encoding) = self.encoding(raster) else { return Ok(None) };
+        let bytes = Bytes::new(raster.address.clone());
+        let Some(encoding) = self.encoding(raster, &bytes) else { return Ok(None) };
         let stored: &[usize] = if encoding.channels > 1 { &[0] } else { bands };
         if tiling.count().saturating_mul(stored.len()) > MOST_BLOCKS {
             return Ok(None);
@@ -127,7 +72,7 @@ impl Directory {
                     .map_err(|cause| raster.address.error(format!("the file is truncated or damaged ({cause})")))
             },
         )?;
-        let bytes = Bytes::new(raster.address.clone());
+
         bytes.require_length(
             places.iter().flatten().map(|&(offset, length)| offset.saturating_add(length)).max().unwrap_or(0),
         )?;
