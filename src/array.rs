@@ -7,6 +7,7 @@ use crate::chunk::{ChunkMut, Format, Plane};
 use crate::error::{Result, refuse};
 use crate::kernel::{self, Invalid, Strided};
 use crate::number::{Kind, Number};
+use crate::options::NoData;
 use crate::raster::{Crs, Grid, Transform};
 use crate::select::{BandNumber, Candidate};
 use crate::stream::{Census, Layout, Reader, Screen, Source};
@@ -28,6 +29,7 @@ pub struct Array<'a> {
     by_pixel: bool,
     /// Not zero where a sample is missing; laid out as the samples are.
     mask: Option<&'a [u8]>,
+    no_data: Option<f64>,
     names: Vec<String>,
     /// One row long, unless `is_image`.
     pub(crate) grid: Grid,
@@ -49,6 +51,7 @@ impl<'a> Array<'a> {
             bands,
             by_pixel: false,
             mask: None,
+            no_data: None,
             names: Vec::new(),
             grid,
             is_image: true,
@@ -72,6 +75,12 @@ impl<'a> Array<'a> {
             refuse!(usage: "the mask has {} entries, and the array {}", mask.len(), self.bytes.len() / self.kind.size());
         }
         Ok(Self { mask: Some(mask), ..self })
+    }
+
+    /// Marks samples that hold this value as missing.
+    #[must_use]
+    pub fn with_no_data(self, value: f64) -> Self {
+        Self { no_data: Some(value), ..self }
     }
 
     /// Names the bands, which are otherwise x1, x2 and so on.
@@ -125,13 +134,13 @@ impl<'a> Array<'a> {
 pub struct Arrays<'a> {
     /// Each array, with its chosen bands.
     parts: Vec<(&'a Array<'a>, Vec<usize>)>,
-    invalid: Invalid,
+    no_data: Option<NoData>,
     layout: Layout,
 }
 
 impl<'a> Arrays<'a> {
     /// `used` counts through the bands of all the arrays.
-    pub fn new(arrays: &'a [Array<'a>], used: &[usize], no_data: Option<f64>) -> Result<Self> {
+    pub fn new(arrays: &'a [Array<'a>], used: &[usize], no_data: Option<NoData>) -> Result<Self> {
         let image = arrays[0].grid.window();
         if let Some(other) = arrays.iter().map(|array| array.grid.window()).find(|&other| other != image) {
             refuse!(
@@ -155,7 +164,7 @@ impl<'a> Arrays<'a> {
         let tiling = Tiling::runs(image.width, image.height, format.chunk_pixels());
         let reader_bytes = (format.bands() + 2) * tiling.largest().0 * tiling.largest().1;
         let layout = Layout { tiling, format, cheap: true, sequential: false, shared_bytes: 0, reader_bytes };
-        Ok(Self { parts, invalid: Invalid([no_data, None]), layout })
+        Ok(Self { parts, no_data, layout })
     }
 }
 
@@ -181,6 +190,7 @@ impl Reader for ArrayReader<'_> {
         let (window, pixels, mut slot) = (chunk.window, chunk.window.pixels(), 0);
         self.screen.begin(chunk.planes.len(), chunk.valid);
         for (array, bands) in &self.source.parts {
+            let invalid = Invalid([self.source.no_data.map_or(array.no_data, NoData::value), None]);
             let planes = &mut chunk.planes[slot..slot + bands.len()];
             array.copy(array.bytes, array.kind.size(), bands, window, planes);
             let mut masks: Vec<&mut [u8]> =
@@ -194,13 +204,7 @@ impl Reader for ArrayReader<'_> {
                     kernel::vectorised!({ self.present.extend(mask.iter().map(|&missing| u8::from(missing == 0))) });
                     &self.present[..]
                 });
-                self.screen.add(
-                    slot + band,
-                    Plane { kind: array.kind, bytes },
-                    self.source.invalid,
-                    &[present],
-                    chunk.valid,
-                );
+                self.screen.add(slot + band, Plane { kind: array.kind, bytes }, invalid, &[present], chunk.valid);
             }
             slot += bands.len();
         }

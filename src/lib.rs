@@ -31,10 +31,11 @@
 mod analysis;
 mod array;
 mod buffer;
+#[allow(missing_docs)]
 mod chunk;
 pub mod cli;
 mod error;
-#[allow(unsafe_code)]
+#[allow(unsafe_code, missing_docs)]
 mod kernel;
 pub mod model;
 mod number;
@@ -47,6 +48,7 @@ mod scene;
 mod select;
 mod stream;
 mod table;
+#[allow(missing_docs)]
 mod window;
 mod words;
 
@@ -60,3 +62,11 @@ pub use pipeline::{Cube, Float, Info, Input, Sets, Summary};
 pub use pipeline::{anomaly, apply, apply_pair, cca, change, info, inverse, merge, mnf, normalize, pca, stretch};
 pub use raster::{ImageFormat, Resampling};
 pub use stream::Watcher;
+
+/// The inner loops, for `benches/`. No part of the interface.
+#[doc(hidden)]
+pub mod kernels {
+    pub use crate::chunk::Plane;
+    pub use crate::kernel::*;
+    pub use crate::window::Window;
+}

@@ -17,7 +17,7 @@ const IMAGES: &str = "format co";
 const READING: &str = "nodata mask mask_clouds bounds resolution resampling threads memory";
 const CHOOSING: &str = "bands exclude";
 
-/// The options that mean something to a command. Any other is refused, since the user counts on it.
+/// The options that mean something to a command, by their field names. Any other is refused, since the user counts on it.
 pub fn options_of(command: &str) -> Vec<&'static str> {
     let groups: &[&str] = match command {
         "pca" => {
@@ -164,6 +164,11 @@ pub fn definition() -> Command {
         let command = with_options(Command::new(name).args(inputs_of(name)).args(printing));
         command.about(about).before_help(examples).help_template(help::TEMPLATE)
     };
+    let folder = Arg::new("out")
+        .long("out")
+        .value_name("DIR")
+        .value_parser(value_parser!(PathBuf))
+        .help("Write every command's page into this folder instead");
     let shell = Arg::new("shell").required(true).value_parser(value_parser!(clap_complete::Shell));
     Command::new("pcimage")
         .version(env!("CARGO_PKG_VERSION"))
@@ -177,11 +182,7 @@ pub fn definition() -> Command {
         .subcommands(help::COMMANDS.iter().map(method))
         .mut_subcommand("normalize", |command| command.alias("normalise"))
         .subcommand(Command::new("completions").about("Print a shell's completion script").arg(shell))
-        .subcommand(
-            Command::new("man")
-                .about("Print the man page")
-                .arg(Arg::new("command").help("A command, for its own page")),
-        )
+        .subcommand(Command::new("man").about("Print the man page").arg(folder))
 }
 
 pub fn parse(mut arguments: Vec<OsString>) -> Result<Request, clap::Error> {

@@ -52,7 +52,7 @@ pub fn run(Request { command, matches, options, .. }: &Request) -> Result<Answer
         "merge" => pipeline::merge(paths("inputs").iter().map(Model::load), options),
         "info" => return Ok(Answer::Info(Box::new(pipeline::info(input(), options)?))),
         "completions" => return Ok(Answer::Text(completions(*matches.get_one("shell").expect("it is required")))),
-        _ => return man_page(matches.get_one("command")).map(Answer::Text),
+        _ => return man_pages(matches.get_one("out")).map(Answer::Text).map_err(Error::io("the man pages")),
     };
     Ok(Answer::Model(Box::new(model?)))
 }
@@ -67,17 +67,19 @@ fn completions(shell: clap_complete::Shell) -> Vec<u8> {
     script
 }
 
-fn man_page(name: Option<&String>) -> Result<Vec<u8>> {
-    let mut definition = definition().disable_help_subcommand(true);
-    definition.build();
-    let unknown = |name| Error::Usage(format!("there is no command {name}"));
-    let command = name.map_or(Ok(&definition), |name| definition.find_subcommand(name).ok_or_else(|| unknown(name)))?;
+/// The main page, or with a folder nothing, and every command's page in that.
+fn man_pages(folder: Option<&PathBuf>) -> io::Result<Vec<u8>> {
     // A man page has no place for text before the usage.
-    let examples = command.get_before_help().cloned().unwrap_or_default().to_string().replace('\n', "\n\n");
-    let mut page = Vec::new();
-    clap_mangen::Man::new(command.clone().after_long_help(examples))
-        .render(&mut page)
-        .map_err(Error::io("the man page"))?;
+    let with_examples = |command: clap::Command| {
+        let examples = command.get_before_help().cloned().unwrap_or_default().to_string().replace('\n', "\n\n");
+        command.after_long_help(examples)
+    };
+    let (definition, mut page) =
+        (with_examples(definition().disable_help_subcommand(true)).mut_subcommands(with_examples), Vec::new());
+    match folder {
+        Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(definition, folder))?,
+        None => clap_mangen::Man::new(definition).render(&mut page)?,
+    }
     Ok(page)
 }
 

@@ -10,6 +10,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+pub use arguments::options_of;
 pub use keywords::options_from_keywords;
 
 use self::progress::Terminal;

@@ -42,20 +42,26 @@ impl Model {
         model.flaw().map_or(Ok(model), |flaw| Err(damaged(&flaw)))
     }
 
+    pub(crate) fn covariance_flaw(&self) -> Option<&'static str> {
+        let bands = self.bands.len();
+        let square = self.covariance.len() == bands && self.covariance.iter().all(|row| row.len() == bands);
+        let symmetric = || (0..bands).all(|i| (0..i).all(|j| self.covariance[i][j] == self.covariance[j][i]));
+        first_failed([
+            (square, "the covariance does not have one row and column per band"),
+            (!square || symmetric(), "the covariance is not symmetric"),
+            (!square || (0..bands).all(|i| self.covariance[i][i] >= 0.0), "the covariance has a negative variance"),
+        ])
+    }
+
     /// The first way in which the parts do not fit each other.
     fn flaw(&self) -> Option<&'static str> {
         let bands = self.bands.len();
         let (p, two_sets) = (self.x_count.unwrap_or(0), self.method.has_two_sets());
         let q = bands.saturating_sub(p);
         let ordered = |stretch: &[f64; 2]| stretch[0] <= stretch[1];
-        let square = self.covariance.len() == bands && self.covariance.iter().all(|row| row.len() == bands);
-        let symmetric = || (0..bands).all(|i| (0..i).all(|j| self.covariance[i][j] == self.covariance[j][i]));
         let checks = [
             (self.format > 0, "its format is 0"),
             (bands > 0, "it has no bands"),
-            (square, "the covariance does not have one row and column per band"),
-            (!square || symmetric(), "the covariance is not symmetric"),
-            (!square || (0..bands).all(|i| self.covariance[i][i] >= 0.0), "the covariance has a negative variance"),
             (self.bands.iter().all(|band| band.variance >= 0.0), "a band has a negative variance"),
             (two_sets == self.x_count.is_some() && (!two_sets || p > 0 && q > 0), "x_count does not fit the bands"),
             (two_sets || (1..=bands).contains(&self.components.len()), "the components are missing"),
@@ -105,8 +111,12 @@ impl Model {
                 "a fill names a band that is not there",
             ),
         ];
-        checks.into_iter().find(|check| !check.0).map(|check| check.1)
+        self.covariance_flaw().or(first_failed(checks))
     }
+}
+
+fn first_failed<const N: usize>(checks: [(bool, &'static str); N]) -> Option<&'static str> {
+    checks.into_iter().find(|check| !check.0).map(|check| check.1)
 }
 
 /// Breaks lines in the two outer levels only, so that a row of a matrix or a component is one line.

@@ -146,6 +146,14 @@ impl Band {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// A name short enough for a table. ENVI's long descriptions differ only in their middle.
+    pub(crate) fn label(&self, most: usize) -> String {
+        match (self.band, self.wavelength) {
+            (Some(band), Some(length)) if self.name.chars().count() > most => format!("{band} ({length:.0} nm)"),
+            _ => crate::words::shortened(&self.name, most),
+        }
+    }
+
     pub(crate) fn skipped(&self, reason: impl Into<String>) -> Skipped {
         Skipped { name: self.name.clone(), file: self.file.clone(), band: self.band, reason: reason.into() }
     }

@@ -134,9 +134,7 @@ impl<'a> Opened<'a> {
                 Data::Scene(Box::new(Scene::new(catalogue, used, (no_data, like), options, resources)?))
             }
             Self::Table(table, _) => Data::Table(Rows::new(table, used, no_data.and_then(NoData::value))),
-            Self::Arrays(arrays, _) => {
-                Data::Arrays(Arrays::new(arrays, used, no_data.and_then(NoData::value))?, &arrays[0])
-            }
+            Self::Arrays(arrays, _) => Data::Arrays(Arrays::new(arrays, used, no_data)?, &arrays[0]),
             Self::Matrix { .. } => refuse!(usage: "this needs observations, not a matrix"),
         })
     }

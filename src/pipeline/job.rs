@@ -52,7 +52,8 @@ impl<'a> Setup<'a> {
         {
             refuse!(usage: "-k has to be at least 1, and --stretch two rising percentiles");
         }
-        let workers = Workers::new(threads, options.watcher.as_deref().unwrap_or(&()))?;
+        let mut workers = Workers::new(threads, options.watcher.as_deref().unwrap_or(&()))?;
+        workers.has_every_core = options.threads.is_none() && threads > 1;
         let resources = Resources { workers, memory: options.memory.unwrap_or_else(default_memory) };
         Ok(Self { command, options, resources, encoder: Encoder::new(options.format, &options.co)? })
     }

@@ -1,7 +1,5 @@
 //! One PCA from the statistics of many scenes.
 
-use serde::{Deserialize, Serialize};
-
 use super::Input;
 use super::fit::Goal;
 use super::job::{Job, Setup};
@@ -26,7 +24,7 @@ use crate::words::counted;
 /// assert_eq!(model.mean(), [5.0, 4.0]);
 /// # Ok::<(), pcimage::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Summary(Model);
 
 impl TryFrom<Model> for Summary {
@@ -49,7 +47,24 @@ impl Summary {
     pub fn of<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Self> {
         let options = Options { out: None, ..options.clone() };
         let job = Job::new("pca", vec![input.into()], &options)?;
-        job.fit(job.listed(), Goal::Summarise, |fit| Self::try_from(fit.outcome.model))
+        job.fit(job.listed(), Goal::Summarise, |fit| {
+            let mut summary = Self::try_from(fit.outcome.model)?;
+            // One file stands for the scene, so that a rerun over a changed list of scenes knows its own results.
+            let origin = job.opened.files(&fit.used).0.swap_remove(0);
+            summary.0.run.inputs = vec![origin.canonicalize().unwrap_or(origin).to_string_lossy().into()];
+            Ok(summary)
+        })
+    }
+
+    /// The summary as text, to send or to store for a while. Only a [`Model`] is promised to open in later releases.
+    pub fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    /// Reads what [`Self::to_json`] wrote.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let model = serde_json::from_str::<Model>(text).ok().filter(|model| model.covariance_flaw().is_none());
+        model.map(Self).ok_or_else(|| Error::Data("not a whole pcimage summary".into()))
     }
 
     /// How many observations it stands for.
@@ -74,6 +89,7 @@ impl Summary {
         model.reading.fill.extend(new_fill);
         model.reading.alpha_mask |= other.reading.alpha_mask;
         model.standardized &= other.standardized;
+        model.run.inputs.extend(other.run.inputs);
         Ok(Self(model))
     }
 
@@ -89,8 +105,7 @@ impl Summary {
 
     /// The principal components, with a stretch from normal quantiles. With [`Options::out`] it writes the model.
     pub fn solve(self, options: &Options) -> Result<Model> {
-        // Not files but the bands are what two runs over a growing list of scenes have in common.
-        let origins: Vec<_> = self.0.bands.iter().map(|band| band.file.as_ref().unwrap_or(&band.name).into()).collect();
+        let origins: Vec<_> = self.0.run.inputs.iter().map(Into::into).collect();
         self.solve_from(&origins, options)
     }
 

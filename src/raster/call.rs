@@ -81,7 +81,11 @@ pub fn listening<T>(more: &[&CStr], work: impl FnOnce() -> T) -> (T, Messages) {
 
 /// As [`listening`], where `None` or any failure is an error. GDAL reports some failures only to its handler.
 pub fn checked<T>(work: impl FnOnce() -> Option<T>) -> Result<T, String> {
-    let (result, messages) = listening(&[], work);
+    checked_with(&[], work)
+}
+
+pub fn checked_with<T>(more: &[&CStr], work: impl FnOnce() -> Option<T>) -> Result<T, String> {
+    let (result, messages) = listening(more, work);
     result.filter(|_| messages.failures.is_empty()).ok_or_else(|| messages.cause())
 }
 

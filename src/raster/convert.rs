@@ -89,6 +89,10 @@ impl Encoder {
         if self.format == ImageFormat::Cog && !chosen("COMPRESS=") {
             defaults.extend(["COMPRESS=DEFLATE", "LEVEL=1", "PREDICTOR=YES"]);
         }
+        // GDAL's strips are 8 KB, too small to compress well or on several threads.
+        if self.format == ImageFormat::Tif && chosen("COMPRESS=") && !chosen("BLOCKYSIZE=") {
+            defaults.push("TILED=YES");
+        }
         defaults.retain(|default| !chosen(&default[..=default.find('=').unwrap_or(0)]));
         let options: CslStringList =
             self.options.iter().cloned().chain(defaults.into_iter().map(String::from)).collect();

@@ -1,5 +1,7 @@
 //! Reading some bands of one file, by the fastest way that is right for it.
 
+use std::sync::Mutex;
+
 use super::Raster;
 use super::direct::{Decoder, Direct};
 use super::slabs::Slabs;
@@ -14,7 +16,11 @@ const SEQUENTIAL: [&str; 7] = ["PNG", "JPEG", "GIF", "BIGGIF", "WEBP", "AAIGrid"
 
 /// One worker's buffers.
 #[derive(Default)]
-pub struct Scratch(Decoder);
+pub struct Scratch {
+    decoder: Decoder,
+    /// Lets a JPEG 2000 tile take two threads. Tiles are so slow that the last ones would leave cores idle.
+    pub may_borrow_a_core: bool,
+}
 
 /// Some bands of a raster, and then some of their masks.
 pub struct Pixels<'a> {
@@ -25,6 +31,8 @@ pub struct Pixels<'a> {
     masks: Vec<usize>,
     direct: Option<Direct>,
     slabs: Option<Slabs>,
+    /// Blocks that [`Self::peek`] decoded, until a chunk asks for them.
+    peeked: Mutex<Vec<(Window, Buffer)>>,
 }
 
 impl<'a> Pixels<'a> {
@@ -35,13 +43,7 @@ impl<'a> Pixels<'a> {
         if direct.is_some() && masks.is_empty() {
             raster.handles.clear();
         }
-        Ok(Self { raster, format, bands, masks, direct, slabs: None })
-    }
-
-    /// The same, read only through GDAL.
-    #[cfg(test)]
-    pub fn through_gdal(self) -> Self {
-        Self { direct: None, ..self }
+        Ok(Self { raster, format, bands, masks, direct, slabs: None, peeked: Mutex::default() })
     }
 
     /// The least that can be decoded at a time. `None` where any window can be read by itself.
@@ -88,7 +90,33 @@ impl<'a> Pixels<'a> {
             .is_some_and(|slabs| slabs.tiling.touching(window).any(|index| slabs.get(index).is_loading()))
     }
 
+    /// Every plane's value at one pixel. With `keep`, a block that is slow to decode is not decoded again for its chunk.
+    pub fn peek(&self, (x, y): (usize, usize), keep: bool, scratch: &mut Scratch) -> Result<Vec<f64>> {
+        let (pixel, mut samples) = (Window { x, y, width: 1, height: 1 }, Buffer::default());
+        let keep =
+            keep && self.direct.is_none() && self.slabs.is_none() && (1 << 20..=4 << 20).contains(&self.block_bytes());
+        let blocks = Tiling::new(self.raster.grid.width, self.raster.grid.height, self.raster.block);
+        let window = if keep { blocks.window(blocks.index_of(pixel)) } else { pixel };
+        self.read(window, &mut self.format.lay_out_in(window, &mut samples).planes, scratch)?;
+        let values =
+            self.format.planes(window, samples.bytes()).iter().map(|plane| plane.at(window.index(x, y))).collect();
+        self.peeked.lock().expect("no panic under this lock").extend(keep.then_some((window, samples)));
+        Ok(values)
+    }
+
+    fn copy(&self, (part, samples): (Window, &Buffer), window: Window, planes: &mut [&mut [u8]]) {
+        for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes) {
+            part.copy(from.bytes, window, into, from.kind.size());
+        }
+    }
+
     pub fn read(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
+        let peeked =
+            self.peeked.lock().expect("no panic under this lock").extract_if(.., |block| block.0 == window).last();
+        if let Some((block, samples)) = peeked {
+            self.copy((block, &samples), window, planes);
+            return Ok(());
+        }
         let Some(slabs) = &self.slabs else { return self.decode(window, planes, scratch) };
         for index in slabs.tiling.touching(window) {
             let (slab, part) = (slabs.get(index), slabs.tiling.window(index));
@@ -96,22 +124,25 @@ impl<'a> Pixels<'a> {
                 let mut samples = Buffer::default();
                 let decoded = self.decode(part, &mut self.format.lay_out_in(part, &mut samples).planes, scratch);
                 if slabs.tiling.count() == 1 {
-                    *scratch = Scratch::default(); // as large as the image, and not needed again
+                    scratch.decoder = Decoder::default(); // as large as the image, and not needed again
                 }
                 decoded.map(|()| samples)
             })?;
-            for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes.iter_mut()) {
-                part.copy(from.bytes, window, into, from.kind.size());
-            }
+            self.copy((part, samples), window, planes);
         }
         Ok(())
     }
 
-    fn decode(&self, window: Window, planes: &mut [&mut [u8]], Scratch(decoder): &mut Scratch) -> Result<()> {
+    fn decode(
+        &self,
+        window: Window,
+        planes: &mut [&mut [u8]],
+        Scratch { decoder, may_borrow_a_core }: &mut Scratch,
+    ) -> Result<()> {
         let (bands, masks) = planes.split_at_mut(self.bands.len());
         match &self.direct {
             Some(direct) => direct.read(&self.bands, window, bands, decoder)?,
-            None => self.raster.read_bands(&self.bands, window, bands, &mut decoder.decoded)?,
+            None => self.raster.read_bands(&self.bands, window, bands, (&mut decoder.decoded, *may_borrow_a_core))?,
         }
         self.masks.iter().zip(masks).try_for_each(|(&band, plane)| self.raster.read_mask(band, window, plane))
     }

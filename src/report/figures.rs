@@ -96,7 +96,7 @@ fn strengths(model: &Model) -> Figure {
 fn per_band(bands: &[Band], title: &str, series: Vec<(String, &[f64])>) -> Chart {
     let values = Axis::Numbers(title.into(), spanning(series.iter().flat_map(|series| series.1).copied().chain([0.0])));
     let mut chart = if bands.len() <= MOST_BARS {
-        let mut chart = Chart::new(values, Axis::Names(bands.iter().map(|band| band.name.clone()).collect()));
+        let mut chart = Chart::new(values, Axis::Names(bands.iter().map(|band| band.label(14)).collect()));
         chart.height = (60 + bands.len() as u32 * (12 + 6 * series.len() as u32)).max(300);
         let thickness = 0.76 / series.len() as f64;
         for ((place, (_, values)), colour) in series.iter().enumerate().zip(COLOURS) {
@@ -180,7 +180,7 @@ fn heat_map(model: &Model) -> Figure {
     let (bands, count) = (&model.bands, model.bands.len());
     let r = |i: usize, j: usize| correlation(model.covariance[i][j], (bands[i].variance * bands[j].variance).sqrt());
     let label = |band: &Band| {
-        band.wavelength.filter(|_| count > MOST_BARS).map_or(band.name.clone(), |length| format!("{length:.0} nm"))
+        band.wavelength.filter(|_| count > MOST_BARS).map_or(band.label(14), |length| format!("{length:.0} nm"))
     };
     let mut chart =
         Chart::new(Axis::Names(bands.iter().map(label).collect()), Axis::Names(bands.iter().map(label).collect()))

@@ -7,7 +7,7 @@ use image::{ExtendedColorType, ImageEncoder};
 use super::preview::{Preview, Style};
 use crate::analysis::percentiles::Percentiles;
 use crate::model::{Method, Model};
-use crate::words::{figure, listed, shortened};
+use crate::words::{figure, listed};
 
 const CHANGED: [u8; 3] = [213, 94, 0];
 const UNCHANGED: [u8; 3] = [226, 229, 233];
@@ -42,7 +42,7 @@ pub fn data_uri(samples: &[u8], (width, height): (usize, usize)) -> String {
 }
 
 fn colours<T: AsRef<str>>(names: &[T]) -> String {
-    format!("{} as red, green, blue", listed(names.iter().map(|name| shortened(name.as_ref(), 24)), 3))
+    format!("{} as red, green, blue", listed(names, 3))
 }
 
 fn caption(model: &Model, preview: &Preview) -> String {

@@ -99,7 +99,7 @@ impl Previewer {
             let shown = composite(bands.len());
             let blank = || (0..size.0 * size.1).map(|_| AtomicU32::new(f32::NAN.to_bits())).collect();
             let taps = shown.iter().map(|band| Tap { from_input, plane: first + band, samples: blank() }).collect();
-            let bands = shown.iter().filter(|_| bands.len() > 1).map(|&band| bands[band].name.clone()).collect();
+            let bands = shown.iter().filter(|_| bands.len() > 1).map(|&band| bands[band].label(24)).collect();
             (Preview { name: name.into(), bands, style, size, planes: Vec::new() }, taps)
         };
         Self { previews: wanted.into_iter().map(preview).collect(), columns, rows }

@@ -67,8 +67,9 @@ pub fn axes(model: &Model, evidence: &Evidence) -> Option<Figure> {
         (x, y)
     };
     let ends: Vec<Point> = leading.iter().flat_map(|component| [end(component, -1.0), end(component, 1.0)]).collect();
-    let titles = pair
-        .map(|band| format!("{}{}", model.bands[band].name, if model.standardized { ", standardised" } else { "" }));
+    let titles = pair.map(|band| {
+        format!("{}{}", model.bands[band].label(24), if model.standardized { ", standardised" } else { "" })
+    });
     let mut chart = cloud(centred.iter().map(|at| (origin[0] + at.0, origin[1] + at.1)).collect(), titles, &ends);
     chart.marks.extend(ends.chunks(2).zip(COLOURS).map(|(ends, colour)| Mark::Line(ends.to_vec(), colour)));
     chart.legend = leading.iter().zip(COLOURS).map(|(component, colour)| (component.name.clone(), colour)).collect();
@@ -155,10 +156,10 @@ pub fn fits(model: &Model, evidence: &Evidence) -> Vec<Figure> {
             Percentiles { low: 0.5, high: 99.5 }.of_values(&mut points.iter().map(|at| at.0).collect::<Vec<_>>()),
         );
         let ends = [across.start, across.end].map(|x| (x, line.slope * x + line.intercept));
-        let (x, y) = (format!("Target {}", target[band].name), format!("Reference {}", reference[band].name));
+        let (x, y) = (format!("Target {}", target[band].label(24)), format!("Reference {}", reference[band].label(24)));
         let mut chart = Chart::new(Axis::Numbers(x, across), Axis::Numbers(y, spanning(ends.map(|end| end.1))));
         chart.marks = vec![Mark::Dots(points, MUTED), Mark::Line(ends.into(), COLOURS[0])];
-        let title = format!("Fit of {}", crate::words::shortened(&target[band].name, 40));
+        let title = format!("Fit of {}", target[band].label(24));
         chart.figure(
             title,
             format!(

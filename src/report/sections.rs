@@ -40,7 +40,7 @@ fn table(
 }
 
 fn name(band: &Band) -> String {
-    shortened(&band.name, 28)
+    band.label(28)
 }
 
 fn percent(value: f64) -> String {
@@ -57,7 +57,7 @@ fn decimals(count: usize) -> impl Fn(f64) -> String {
 
 /// Four decimals, as textbooks print weights, unless the units make that too few.
 fn weight(value: f64) -> String {
-    if value.abs() < 0.01 && value.abs() > 1e-14 || value.abs() >= 1e6 {
+    if value.abs() < 0.001 && value.abs() > 1e-14 || value.abs() >= 1e6 {
         format!("{value:.3e}")
     } else {
         fixed(value, 4)

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::catalogue::Layer;
 use super::input::{Input, Rule};
-use crate::buffer::Buffer;
+
 use crate::error::Result;
 use crate::kernel::Invalid;
 use crate::model::{Fill, Reading};
 use crate::options::NoData;
 use crate::raster::{BandFacts, Mask, Scratch};
 use crate::stream::Resources;
-use crate::window::Window;
+
 use crate::words::listed;
 
 pub struct Missing {
@@ -140,15 +140,14 @@ fn corner_values(inputs: &[Input], bands: &[usize], resources: &Resources) -> Re
     let threads =
         if inputs.iter().any(|input| input.pixels.is_sequential()) { 1 } else { resources.memory / (4 * block) };
     let corners = resources.workers.map(threads, &[(0, 0), (1, 0), (0, 1), (1, 1)], |&(right, bottom)| {
-        let (mut scratch, mut buffer, mut common) = (Scratch::default(), Buffer::default(), None);
+        let (mut scratch, mut common) = (Scratch::default(), None);
+        scratch.may_borrow_a_core = resources.workers.has_every_core;
         for input in &inputs {
-            let (grid, format) = (&input.pixels.raster.grid, &input.pixels.format);
-            let corner = Window { x: right * (grid.width - 1), y: bottom * (grid.height - 1), width: 1, height: 1 };
-            input.pixels.read(corner, &mut format.lay_out_in(corner, &mut buffer).planes, &mut scratch)?;
-            for (plane, _) in
-                format.planes(corner, buffer.bytes()).iter().zip(&input.slots).filter(|(_, slot)| bands.contains(slot))
-            {
-                let value = plane.at(0);
+            // A corner that is ground shows in the first file. One that is fill is quick to decode.
+            let (grid, keep) = (&input.pixels.raster.grid, common.is_none() && bands.contains(&0));
+            let values =
+                input.pixels.peek((right * (grid.width - 1), bottom * (grid.height - 1)), keep, &mut scratch)?;
+            for (value, _) in values.into_iter().zip(&input.slots).filter(|(_, slot)| bands.contains(slot)) {
                 if !(value.is_finite() && value <= 0.0) || *common.get_or_insert(value) != value {
                     return Ok(None);
                 }

@@ -40,6 +40,7 @@ pub struct Scene<'a> {
     mask: Option<Input<'a>>,
     clouds: Vec<(Input<'a>, CloudFlags)>,
     mask_clouds: bool,
+    has_every_core: bool,
     _cache: CacheLimit,
 }
 
@@ -111,6 +112,7 @@ impl<'a> Scene<'a> {
             mask,
             clouds,
             mask_clouds,
+            has_every_core: resources.workers.has_every_core,
             _cache: cache,
         })
     }

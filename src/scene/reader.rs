@@ -27,9 +27,11 @@ pub struct SceneReader<'a> {
 
 impl<'a> SceneReader<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
+        let mut scratch = InputScratch::default();
+        scratch.decoding.may_borrow_a_core = scene.has_every_core;
         Self {
             scene,
-            scratch: InputScratch::default(),
+            scratch,
             screen: Screen::default(),
             masks: (0..=scene.inputs.len()).map(|_| Masks::default()).collect(),
             gate: Buffer::default(),

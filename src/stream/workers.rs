@@ -11,13 +11,15 @@ use crate::error::{Error, Result};
 pub struct Workers<'a> {
     helpers: Option<rayon::ThreadPool>,
     pub watcher: &'a dyn Watcher,
+    /// Whether the user has left the number of threads to us.
+    pub has_every_core: bool,
 }
 
 impl<'a> Workers<'a> {
     pub fn new(threads: usize, watcher: &'a dyn Watcher) -> Result<Self> {
         let helpers = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
         let failed = |cause| Error::Usage(format!("cannot start {threads} threads ({cause}); lower --threads"));
-        Ok(Self { helpers: helpers.transpose().map_err(failed)?, watcher })
+        Ok(Self { helpers: helpers.transpose().map_err(failed)?, watcher, has_every_core: false })
     }
 
     pub fn threads(&self) -> usize {

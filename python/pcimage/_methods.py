@@ -1,0 +1,98 @@
+"""The commands, as functions. Each takes the command's options as keywords."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from . import _core
+from ._keywords import items, keywords
+from ._model import Model
+from ._sources import Matrix, PathLike, Source, prepare
+
+
+def _fit(command: str, sources: Sequence[Any], options: dict[str, Any], groups: tuple[Any, Any] | None = None) -> Model:
+    quiet, spelt = options.pop("quiet", False), keywords(command, options)
+    # Paths are left out of the report, since a URL may hold credentials.
+    shown = (f"{name}={True if value is None else value!r}" for name, value in spelt if name not in ("out", "mask"))
+    invocation = f"pcimage.{command}({', '.join(['...', *shown])})"
+    lists = (items(groups[0]), items(groups[1])) if groups else None
+    core = _core.fit(command, [prepare(source) for source in sources], lists, spelt, invocation)
+    for note in [] if quiet else core.notes():
+        warnings.warn(note, stacklevel=3)
+    return Model(core)
+
+
+def pca(
+    source: Source | None = None,
+    out: PathLike | None = None,
+    *,
+    matrix: PathLike | None = None,
+    **options: Any,
+) -> Model:
+    """Principal components.
+
+    `source` is paths, an array of (bands, rows, columns) or (bands, pixels), a masked array or a DataArray.
+    `matrix` names a file that holds a covariance matrix instead. With `out`, the images, model.json and
+    report.html are written there.
+    """
+    if (source is None) == (matrix is None):
+        raise TypeError("pca takes either a source or a matrix")
+    return _fit("pca", [source if matrix is None else Matrix(matrix, None)], {"out": out, **options})
+
+
+def mnf(source: Source, out: PathLike | None = None, **options: Any) -> Model:
+    """Minimum noise fraction: components in order of their signal-to-noise ratio."""
+    return _fit("mnf", [source], {"out": out, **options})
+
+
+def stretch(source: Source, out: PathLike | None = None, **options: Any) -> Model:
+    """Decorrelation stretch of three bands."""
+    return _fit("stretch", [source], {"out": out, **options})
+
+
+def anomaly(source: Source, out: PathLike | None = None, **options: Any) -> Model:
+    """RX anomaly detection. The model's `transform` gives each pixel's squared Mahalanobis distance."""
+    return _fit("anomaly", [source], {"out": out, **options})
+
+
+def cca(
+    first: Source | None = None,
+    second: Source | None = None,
+    out: PathLike | None = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    matrix: PathLike | None = None,
+    n: int | None = None,
+    **options: Any,
+) -> Model:
+    """Canonical correlation.
+
+    `cca(a, b)` and `cca(x=a, y=b)` relate two sources. Given one source, or a `matrix` file and its `n`,
+    `x` and `y` list two groups of its bands or columns.
+    """
+    options["out"] = out
+    given = tuple(value is not None for value in (first, second, matrix, x, y))
+    if given == (True, True, False, False, False):
+        return _fit("cca", [first, second], options)
+    if given == (False, False, False, True, True):
+        return _fit("cca", [x, y], options)
+    if given in ((True, False, False, True, True), (False, False, True, True, True)):
+        return _fit("cca", [first if matrix is None else Matrix(matrix, n)], options, (x, y))
+    raise TypeError("cca takes two sources, or one source or matrix with the lists x and y")
+
+
+def change(before: Source, after: Source, out: PathLike | None = None, **options: Any) -> Model:
+    """Change detection. The model's `transform(before, after)` gives the statistic and the map."""
+    return _fit("change", [before, after], {"out": out, **options})
+
+
+def normalize(reference: Source, target: Source, out: PathLike | None = None, **options: Any) -> Model:
+    """Relative radiometric normalisation. The model's `transform(target)` gives it in the reference's units."""
+    return _fit("normalize", [reference, target], {"out": out, **options})
+
+
+def merge(models: Iterable[Model | PathLike], out: PathLike | None = None, **options: Any) -> Model:
+    """One PCA of everything that the models were made from."""
+    cores = [(model if isinstance(model, Model) else Model.load(model))._core for model in models]
+    return Model(_core.merge(cores, keywords("merge", {"out": out, **options})))

@@ -1,0 +1,140 @@
+"""The result of a method."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._keywords import keywords
+from ._sources import PathLike, Prepared, Source, dressed, needs_doubles, prepare
+
+Floats = NDArray[np.float64]
+
+
+class Column:
+    """One field of every entry in a list of model.json, as an array. An undefined figure is NaN."""
+
+    def __init__(self, entries: str, field: str | None = None) -> None:
+        self.entries, self.field = entries, field
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.field = name, self.field or name
+        self.__doc__ = f"{self.field!r} of each of the {self.entries} in model.json."
+
+    def __get__(self, model: Model | None, owner: type) -> Floats:
+        if model is None:
+            return self  # type: ignore[return-value]
+        entries = model.fields.get(self.entries)
+        if not entries or self.field not in entries[0]:
+            raise AttributeError(f"a model of {model.method} has no {self.name}")
+        values = vars(model)[self.name] = np.array([entry[self.field] for entry in entries], dtype=np.float64)
+        return values
+
+
+class Model:
+    """Statistics of some bands, and what a method solved from them. It is model.json, with arrays for attributes."""
+
+    mean = Column("bands")
+    band_variance = Column("bands", "variance")
+
+    variance = Column("components")
+    variance_percent = Column("components")
+    cumulative_percent = Column("components")
+    coefficients = Column("components")
+    correlations = Column("components")
+    stretch = Column("components")
+    snr = Column("components")
+    autocorrelation = Column("components")
+
+    correlation = Column("pairs")
+    adjusted_correlation = Column("pairs")
+    standard_error = Column("pairs")
+    x_coefficients = Column("pairs")
+    y_coefficients = Column("pairs")
+    x_standardized = Column("pairs")
+    y_standardized = Column("pairs")
+    x_correlations = Column("pairs")
+    y_correlations = Column("pairs")
+    wilks = Column("pairs")
+    chi_square = Column("pairs")
+    df = Column("pairs")
+    p_value = Column("pairs")
+    rao_f = Column("pairs")
+    rao_p_value = Column("pairs")
+
+    slope = Column("lines")
+    intercept = Column("lines")
+
+    def __init__(self, core: _core.Model) -> None:
+        self._core = core
+
+    @classmethod
+    def load(cls, path: PathLike) -> Model:
+        """Reads a model.json, or the one in a folder."""
+        return cls(_core.Model.load(path))
+
+    def save(self, path: PathLike) -> None:
+        """Writes the model.json that the command reads."""
+        self._core.save(path)
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """Everything in model.json."""
+        return dict(json.loads(self._core.to_json()))
+
+    @property
+    def method(self) -> str:
+        return self._core.method()
+
+    @property
+    def n(self) -> int | None:
+        """Observations used."""
+        count: int | None = self.fields["n"]
+        return count
+
+    @property
+    def bands(self) -> list[str]:
+        """The bands' names. With two sets, the x bands come first."""
+        return [band["name"] for band in self.fields["bands"]]
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.array(self.fields["covariance"])
+
+    def transform(self, source: Source, y: Source | None = None, *, dtype: DTypeLike | None = None, **options: Any) -> Any:
+        """The scores of a source, with the bands first, NaN at invalid pixels, and in the source's own form.
+
+        A model of two sets takes the second as `y`. For `cca` the result is the U variates and then the V; for
+        `change`, the statistic and the map. `components` (or `k`) defaults to what the model was made with.
+        """
+        return self._cube([prepare(one) for one in (source, y) if one is not None], False, dtype, options)
+
+    def inverse_transform(self, scores: Source, *, dtype: DTypeLike | None = None, **options: Any) -> Any:
+        """The bands rebuilt from the first scores of a `pca` or `mnf` model."""
+        return self._cube([prepare(scores)], True, dtype, options)
+
+    def apply(self, source: Source, y: Source | None = None, *, out: PathLike, **options: Any) -> Model:
+        """Writes the files that the model's own method writes, for another scene or tile."""
+        sources = [prepare(one) for one in (source, y) if one is not None]
+        return Model(self._core.apply(sources, keywords("apply", {"out": out, **options})))
+
+    def _cube(self, sources: list[Prepared], backwards: bool, dtype: DTypeLike | None, options: dict[str, Any]) -> Any:
+        if dtype is not None and np.dtype(dtype).name not in ("float32", "float64"):
+            raise TypeError("dtype has to be float32 or float64")
+        double = any(map(needs_doubles, sources)) and self.method != "change" if dtype is None else np.dtype(dtype).itemsize == 8
+        cube, names, _ = self._core.transform(sources, backwards, double, keywords("transform", options))
+        return dressed(cube, names, sources[0], "band" if backwards or self.method == "normalize" else "component")
+
+    def __reduce__(self) -> tuple[type[Model], tuple[_core.Model]]:
+        return Model, (self._core,)
+
+    def __repr__(self) -> str:
+        return self._core.to_text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._core.to_html()

@@ -1,0 +1,140 @@
+//! Handles to a model and to a summary.
+
+use std::path::PathBuf;
+
+use numpy::{Element, PyArray1, PyArrayMethods};
+use pcimage::Float;
+use pyo3::prelude::*;
+
+use crate::job::{Keywords, exception, run};
+use crate::source::{Source, inputs};
+
+/// Bands x rows x columns, the bands' names, and how many pixels are valid.
+type Cube<'py> = (Bound<'py, PyAny>, Vec<String>, u64);
+
+#[pyclass(frozen, module = "pcimage._core")]
+pub struct Model(pub pcimage::Model);
+
+impl Model {
+    fn cube<'py, T: Float + Element>(
+        &self,
+        py: Python<'py>,
+        sources: &[Source],
+        backwards: bool,
+        keywords: &Keywords,
+    ) -> PyResult<Cube<'py>> {
+        let (first, second) = inputs(sources)?;
+        let cube = run(py, "transform", keywords, |options| match second {
+            _ if backwards => self.0.inverse_transform::<T>(first, &options),
+            Some(second) => self.0.transform_pair(first, second, &options),
+            None => self.0.transform(first, &options),
+        })?;
+        Ok((PyArray1::from_vec(py, cube.values).reshape(cube.shape)?.into_any(), cube.names, cube.valid))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_json(text: &str) -> PyResult<Self> {
+        pcimage::Model::from_json(text).map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        pcimage::Model::load(path).map(Self).map_err(exception)
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.0.save(path).map_err(exception)
+    }
+
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.to_json(),)
+    }
+
+    fn to_text(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn to_html(&self) -> String {
+        self.0.to_html()
+    }
+
+    fn method(&self) -> &'static str {
+        self.0.method.name()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.0.run.notes.clone()
+    }
+
+    fn transform<'py>(
+        &self,
+        py: Python<'py>,
+        sources: Vec<Source>,
+        backwards: bool,
+        double: bool,
+        keywords: Keywords,
+    ) -> PyResult<Cube<'py>> {
+        if double {
+            self.cube::<f64>(py, &sources, backwards, &keywords)
+        } else {
+            self.cube::<f32>(py, &sources, backwards, &keywords)
+        }
+    }
+
+    fn apply(&self, py: Python, sources: Vec<Source>, keywords: Keywords) -> PyResult<Self> {
+        let (first, second) = inputs(&sources)?;
+        let applied = run(py, "apply", &keywords, |options| match second {
+            Some(second) => pcimage::apply_pair(&self.0, first, second, &options),
+            None => pcimage::apply(&self.0, first, &options),
+        });
+        applied.map(Self)
+    }
+}
+
+#[pyclass(frozen, module = "pcimage._core")]
+pub struct Summary(pcimage::Summary);
+
+#[pymethods]
+impl Summary {
+    #[new]
+    fn from_json(text: &str) -> PyResult<Self> {
+        pcimage::Summary::from_json(text).map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
+    fn of(py: Python, source: Source, keywords: Keywords) -> PyResult<Self> {
+        let input = source.input()?;
+        run(py, "info", &keywords, |options| pcimage::Summary::of(input, &options)).map(Self)
+    }
+
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.to_json(),)
+    }
+
+    fn n(&self) -> u64 {
+        self.0.n()
+    }
+
+    fn merge(&self, other: &Self) -> PyResult<Self> {
+        self.0.clone().merge(other.0.clone()).map(Self).map_err(exception)
+    }
+
+    fn without_constant_bands(&self) -> Self {
+        Self(self.0.clone().without_constant_bands())
+    }
+
+    fn solve(&self, py: Python, keywords: Keywords) -> PyResult<Model> {
+        run(py, "merge", &keywords, |options| self.0.clone().solve(&options)).map(Model)
+    }
+}
