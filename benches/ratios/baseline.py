@@ -24,9 +24,9 @@ def load(paths: list[str], pool: ThreadPoolExecutor) -> tuple[Array, dict[str, A
 
     def read(path: str, into: Array) -> None:
         threads = os.cpu_count() if len(paths) == 1 else 1
-        with rasterio.Env(GDAL_NUM_THREADS=threads, GDAL_CACHEMAX=64 << 20, GDAL_ONE_BIG_READ=True):
-            with rasterio.open(path) as file:
-                file.read(out=into, resampling=Resampling.average)
+        settings = rasterio.Env(GDAL_NUM_THREADS=threads, GDAL_CACHEMAX=64 << 20, GDAL_ONE_BIG_READ=True)
+        with settings, rasterio.open(path) as file:
+            file.read(out=into, resampling=Resampling.average)
 
     list(pool.map(read, paths, cube))
     return cube.reshape(-1, grid["height"] * grid["width"]), grid, fill

@@ -43,7 +43,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     model_ : pcimage.Model
     """
 
-    def __init__(self, n_components: float | None = None, *, standardize: bool = False, threads: int | None = None) -> None:
+    def __init__(
+        self, n_components: float | None = None, *, standardize: bool = False, threads: int | None = None
+    ) -> None:
         self.n_components = n_components
         self.standardize = standardize
         self.threads = threads

@@ -106,7 +106,9 @@ class Model:
     def covariance(self) -> Floats:
         return np.array(self.fields["covariance"])
 
-    def transform(self, source: Source, y: Source | None = None, *, dtype: DTypeLike | None = None, **options: Any) -> Any:
+    def transform(
+        self, source: Source, y: Source | None = None, *, dtype: DTypeLike | None = None, **options: Any
+    ) -> Any:
         """The scores of a source, with the bands first, NaN at invalid pixels, and in the source's own form.
 
         A model of two sets takes the second as `y`. For `cca` the result is the U variates and then the V; for
@@ -126,7 +128,11 @@ class Model:
     def _cube(self, sources: list[Prepared], backwards: bool, dtype: DTypeLike | None, options: dict[str, Any]) -> Any:
         if dtype is not None and np.dtype(dtype).name not in ("float32", "float64"):
             raise TypeError("dtype has to be float32 or float64")
-        double = any(map(needs_doubles, sources)) and self.method != "change" if dtype is None else np.dtype(dtype).itemsize == 8
+        double = (
+            any(map(needs_doubles, sources)) and self.method != "change"
+            if dtype is None
+            else np.dtype(dtype).itemsize == 8
+        )
         cube, names, _ = self._core.transform(sources, backwards, double, keywords("transform", options))
         return dressed(cube, names, sources[0], "band" if backwards or self.method == "normalize" else "component")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -41,13 +42,19 @@ def absolute(path: str | os.PathLike[str]) -> str:
 def name_scenes(scenes: Iterable[Any] | Mapping[str, Any]) -> dict[str, Paths]:
     """Each scene under the name of its subfolder: its key, else as much of the end of its path as tells it apart."""
     sources = [prepare(scene) for scene in (scenes.values() if isinstance(scenes, Mapping) else scenes)]
-    files = [Paths([absolute(path) for path in source.paths]) for source in sources if isinstance(source, Paths) and source.paths]
+    files = [
+        Paths([absolute(path) for path in source.paths])
+        for source in sources
+        if isinstance(source, Paths) and source.paths
+    ]
     if len(files) < len(sources) or not files:
         raise ValueError("each scene has to be a path or a list of paths, and there has to be at least one")
     words = [[str(key)] for key in scenes] if isinstance(scenes, Mapping) else [path_words(scene) for scene in files]
     depths = [1] * len(files)
     while True:
-        names = [re.sub(r"[^\w.+-]+|^\.", "_", "_".join(own[-depth:])) for own, depth in zip(words, depths, strict=True)]
+        names = [
+            re.sub(r"[^\w.+-]+|^\.", "_", "_".join(own[-depth:])) for own, depth in zip(words, depths, strict=True)
+        ]
         uses = Counter(name.lower() for name in names)
         clashing = [index for index, name in enumerate(names) if uses[name.lower()] > 1]
         if not clashing:
@@ -61,7 +68,8 @@ def name_scenes(scenes: Iterable[Any] | Mapping[str, Any]) -> dict[str, Paths]:
 def path_words(scene: Paths) -> list[str]:
     """The folders and the start of the name that all of a scene's files share."""
     paths = [urlsplit(path).path if "://" in path else path for path in scene.paths]
-    shared = os.path.commonprefix([re.split(r"[*?\[]", path)[0] for path in paths])
+    letters = zip(*(re.split(r"[*?\[]", path)[0] for path in paths), strict=False)
+    shared = "".join(same[0] for same in itertools.takewhile(lambda place: len(set(place)) == 1, letters))
     folder, name = os.path.split(shared)
     if shared != paths[0] or len(paths) > 1:
         name = re.sub(r"(?i)[_\-. ]?(sr_)?(b(and)?\d*)?$", "", name)

@@ -21,7 +21,9 @@ __all__ = ["pca", "transform"]
 FAN_IN = 8
 
 
-def pca(scenes: Iterable[Any] | Mapping[str, Any], out: PathLike | None = None, client: Any = None, **options: Any) -> Model:
+def pca(
+    scenes: Iterable[Any] | Mapping[str, Any], out: PathLike | None = None, client: Any = None, **options: Any
+) -> Model:
     """Scans each scene on a worker, merges the statistics in a tree, and solves once.
 
     `scenes` is a list or a dict of scenes, each a path or a list of paths, or else a Dask array with its bands first.
@@ -53,7 +55,9 @@ def pca(scenes: Iterable[Any] | Mapping[str, Any], out: PathLike | None = None, 
             tasks = [delayed(_scenes.merge)(*tasks[start : start + FAN_IN]) for start in range(0, len(tasks), FAN_IN)]
         whole: _scenes.Partial = compute(tasks[0])
         if whole.failures:
-            raise OSError(f"{len(whole.failures)} of {len(parts)} scenes could not be {stage}:\n" + "\n".join(whole.failures))
+            raise OSError(
+                f"{len(whole.failures)} of {len(parts)} scenes could not be {stage}:\n" + "\n".join(whole.failures)
+            )
         return whole
 
     reading, writing = spelt("info"), spelt("apply")
@@ -61,7 +65,9 @@ def pca(scenes: Iterable[Any] | Mapping[str, Any], out: PathLike | None = None, 
     model: _core.Model = compute(delayed(_solve)(scanned.summary, spelt("merge", out=folder)))
     if folder is not None:
         shared = delayed(model, traverse=False)
-        gather([delayed(_scenes.write)(name, scene, shared, folder, writing) for name, scene in parts.items()], "written")
+        gather(
+            [delayed(_scenes.write)(name, scene, shared, folder, writing) for name, scene in parts.items()], "written"
+        )
     return Model(model)
 
 
@@ -92,6 +98,8 @@ def _parts(scenes: Any) -> dict[str, Any]:
         if all(span.stop > span.start for span in place):
             if labelled is not None:
                 part = labelled[(slice(None), *place)]
-                block = delayed(type(part))(block, dims=part.dims, coords=delayed(part.coords.copy(), traverse=False), attrs=part.attrs)
+                block = delayed(type(part))(
+                    block, dims=part.dims, coords=delayed(part.coords.copy(), traverse=False), attrs=part.attrs
+                )
             parts["block-" + "-".join(str(span.start) for span in place)] = block
     return parts

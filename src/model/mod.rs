@@ -7,6 +7,7 @@ mod record;
 use serde::{Deserialize, Serialize};
 
 pub use pairs::{Change, Line, OverallTest, Pair, Tests};
+pub(crate) use record::is_output_name;
 pub use record::{Fill, Reading, Run};
 
 /// The version of `model.json` that this release writes, and the latest that it reads.

@@ -1,6 +1,18 @@
 //! What a model records about its input and its run.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
+
+/// Whether a plain file name is one that some command gives its results or their side files.
+pub(crate) fn is_output_name(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let stems = r"(PC|MNF|U|V)\d+|scores|denoised|restored|stretched|anomaly|change|chi2|normalized|report";
+        Regex::new(&format!(r"^({stems})(\.[A-Za-z0-9]+)+$")).expect("a valid pattern")
+    });
+    PATTERN.is_match(name)
+}
 
 /// The decisions about a scene that `apply` repeats on another, so that tiles join without seams.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -159,10 +159,14 @@ impl Job<'_> {
             selection.skipped.iter().rev().map(|skip| format!("{} ({})", skip.name, skip.reason)).collect();
         reasons.dedup();
         let skipped = if reasons.is_empty() { String::new() } else { format!("; skipped: {}", listed(&reasons, 5)) };
-        let origin = listed(self.opened.files(&[0]).0.iter().map(|file| file.to_string_lossy()), 2);
+        let origin = || {
+            let mut origins = self.opened.files(&Vec::from_iter(0..offer.candidates.len())).0;
+            origins.dedup();
+            listed(origins.iter().map(|file| file.to_string_lossy()), 3)
+        };
         match selection.x_count {
             Some(x) if x == 0 || x == count => refuse!("one of the two sets has no usable {noun}{skipped}"),
-            _ if count == 0 => refuse!("{origin} has no usable {noun}{skipped}"),
+            _ if count == 0 => refuse!("there is no usable {noun} in {}{skipped}", origin()),
             _ if count < fewest => {
                 refuse!("at least two usable {noun}s are needed, and there is only {}{skipped}", names(&bands))
             }

@@ -5,24 +5,17 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex_lite::Regex;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::model::{Model, Run};
+use crate::model::{Model, Run, is_output_name};
 use crate::stream::Watcher;
+use crate::words::listed;
 
 const MODEL: &str = "model.json";
 const STAGING: &str = ".pcimage-partial-";
-
-/// Only such names are ever removed, whatever a model claims as its outputs.
-static OUTPUT_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let stems = r"(PC|MNF|U|V)\d+|scores|denoised|restored|stretched|anomaly|change|chi2|normalized|report";
-    Regex::new(&format!(r"^({stems})(\.[A-Za-z0-9]+)+$")).expect("a valid pattern")
-});
 
 pub struct Folder {
     path: PathBuf,
@@ -35,6 +28,8 @@ pub struct Folder {
     protected: HashSet<(u64, u64)>,
     /// What an earlier run of the same command on the same scene wrote.
     earlier: Vec<String>,
+    /// What the earlier run wrote, if it was of another command or scene.
+    foreign: Vec<String>,
     _lock: File,
 }
 
@@ -87,8 +82,10 @@ impl Folder {
         };
         let mut inputs: Vec<String> = origins.iter().map(|origin| from_here(origin).to_string_lossy().into()).collect();
         inputs.dedup();
+        let (earlier, foreign) = earlier_outputs(&path.join(MODEL), command, &inputs);
         let folder = Self {
-            earlier: earlier_outputs(&path.join(MODEL), command, &inputs),
+            earlier,
+            foreign,
             staging: path.join(format!("{STAGING}{}", std::process::id())),
             protected: read.iter().filter_map(|file| identity(file)).collect(),
             path: path.into(),
@@ -145,23 +142,13 @@ impl Folder {
     pub fn commit(mut self, model: &mut Model, watcher: &dyn Watcher) -> Result<()> {
         let staged = fs::read_dir(&self.staging).map_err(Error::io(self.path.display()))?;
         let mut names: Vec<String> = staged.flatten().map(|entry| entry.file_name().to_string_lossy().into()).collect();
-        names.retain(|name| OUTPUT_NAME.is_match(name));
+        names.retain(|name| is_output_name(name));
         names.sort_by_cached_key(|name| {
             (name.trim_start_matches(char::is_alphabetic).starts_with('.'), name.len(), name.clone())
         });
         names.iter().try_for_each(|name| self.check(name))?;
         (model.outputs, model.run.inputs) = (names.clone(), self.inputs.clone());
-        // Programs such as QGIS keep overviews and statistics beside an image, and would go on showing the old ones.
-        let companions = names.iter().flat_map(|name| [format!("{name}.ovr"), format!("{name}.aux.xml")]);
-        let outdated: Vec<String> = companions
-            .filter(|name| !names.contains(name) && !self.earlier.contains(name) && self.path.join(name).exists())
-            .collect();
-        model.run.notes.extend(outdated.first().map(|_| {
-            format!(
-                "these side files describe earlier images, and are best deleted: {}",
-                crate::words::listed(&outdated, 6)
-            )
-        }));
+        model.run.notes.extend(self.leftovers(&names));
         self.write(MODEL, |file| model.write_json(file))?;
         if watcher.should_stop() {
             return Err(Error::Interrupted);
@@ -181,6 +168,18 @@ impl Folder {
         }
         self.created.clear();
         Ok(())
+    }
+
+    /// A note on files that stay in the folder, and could be taken for part of these results.
+    fn leftovers(&self, names: &[String]) -> Option<String> {
+        // Programs such as QGIS keep overviews and statistics beside an image, and would go on showing the old ones.
+        let companions = names.iter().flat_map(|name| [format!("{name}.ovr"), format!("{name}.aux.xml")]);
+        let stays = |name: &String| {
+            name != MODEL && !names.contains(name) && !self.earlier.contains(name) && self.path.join(name).exists()
+        };
+        let left: Vec<String> = self.foreign.iter().cloned().chain(companions).filter(stays).collect();
+        (!left.is_empty())
+            .then(|| format!("these files belong to earlier results, and were left alone: {}", listed(&left, 8)))
     }
 
     /// Swaps the staged file of this name with the one in place; either may be absent. Doing it again undoes it.
@@ -204,17 +203,22 @@ impl Drop for Folder {
     }
 }
 
-fn earlier_outputs(model: &Path, command: &str, inputs: &[String]) -> Vec<String> {
+/// What the model in the folder lists: as the first if this is a rerun, else as the second.
+/// Only names that pcimage writes count, whatever the model claims.
+fn earlier_outputs(model: &Path, command: &str, inputs: &[String]) -> (Vec<String>, Vec<String>) {
     #[derive(Deserialize)]
     struct Earlier {
         outputs: Vec<String>,
         run: Run,
     }
     let earlier = model.is_file().then(|| serde_json::from_slice::<Earlier>(&fs::read(model).ok()?).ok()).flatten();
-    let is_rerun = |earlier: &Earlier| {
-        earlier.run.command == command && earlier.run.inputs.iter().any(|input| inputs.contains(input))
-    };
-    let outputs =
-        earlier.filter(is_rerun).map(|earlier| earlier.outputs.into_iter().filter(|name| OUTPUT_NAME.is_match(name)));
-    outputs.map_or(Vec::new(), |outputs| outputs.chain([MODEL.into()]).collect())
+    let Some(Earlier { mut outputs, run }) = earlier else { return Default::default() };
+    outputs.retain(|name| is_output_name(name));
+    outputs.push(MODEL.into());
+    let inputs: HashSet<&String> = inputs.iter().collect();
+    if run.command == command && run.inputs.iter().any(|input| inputs.contains(input)) {
+        (outputs, Vec::new())
+    } else {
+        (Vec::new(), outputs)
+    }
 }

@@ -104,6 +104,11 @@ impl<'a> Setup<'a> {
         (model.run.command, model.run.version) = (self.command.into(), env!("CARGO_PKG_VERSION").into());
         (model.format, model.outputs, model.run.inputs) = (FORMAT, Vec::new(), Vec::new());
         if let Some(folder) = folder {
+            model.run.notes.extend(
+                self.encoder
+                    .is_lossy()
+                    .then(|| "this compression changes values, and blurs the edge of the no-data area".into()),
+            );
             if self.wants_report() {
                 let page =
                     report::page(&model, &evidence, self.options.invocation.as_deref(), &self.resources.workers)?;

@@ -13,6 +13,7 @@ pub struct Address {
     shown: String,
     /// The file on this machine that holds it.
     pub container: Option<PathBuf>,
+    is_variable: bool,
 }
 
 /// A URL without its user name, password and query, which often are credentials. Other text is returned as it is.
@@ -34,7 +35,7 @@ fn prefixed(prefix: &str, path: &Path) -> PathBuf {
 
 impl Address {
     pub fn local(path: &Path) -> Self {
-        Self { path: path.into(), shown: path.display().to_string(), container: Some(path.into()) }
+        Self { path: path.into(), shown: path.display().to_string(), container: Some(path.into()), is_variable: false }
     }
 
     /// A URL, or a name that only GDAL understands, such as `/vsizip/a.zip/b.tif` or `NETCDF:"a.nc":b`.
@@ -52,7 +53,12 @@ impl Address {
             }
             _ => return None,
         };
-        Some(Self { path: path.into(), shown: redacted(text), container: None })
+        Some(Self {
+            path: path.into(),
+            shown: redacted(text),
+            container: None,
+            is_variable: scheme.is_empty() && !text.starts_with("/vsi"),
+        })
     }
 
     fn packing(&self) -> Option<&'static str> {
@@ -78,12 +84,16 @@ impl Address {
     }
 
     pub fn member(&self, name: &str) -> Self {
-        Self { path: self.path.join(name), shown: format!("{}/{name}", self.shown), container: self.container.clone() }
+        Self { path: self.path.join(name), shown: format!("{}/{name}", self.shown), ..self.clone() }
     }
 
     /// The same file, opened by another of GDAL's names for a part of it.
     pub(super) fn variable(&self, name: &str) -> Self {
-        Self { path: name.into(), ..self.clone() }
+        Self { path: name.into(), is_variable: true, ..self.clone() }
+    }
+
+    pub(super) fn is_variable(&self) -> bool {
+        self.is_variable
     }
 
     pub fn file_name(&self) -> &str {

@@ -1,7 +1,7 @@
 //! Calling GDAL with safe settings, and hearing what it has to say.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use gdal_sys::CPLErr;
 
@@ -18,6 +18,18 @@ const SETTINGS: [&CStr; 10] = [
     c"GTIFF_VIRTUAL_MEM_IO=NO",            // likewise
     c"CPL_VSIL_GZIP_WRITE_PROPERTIES=NO",  // would write beside the input
 ];
+
+/// A server may fail or stall for a moment. These give way to the user's own settings.
+static NETWORK: LazyLock<Vec<&CStr>> = LazyLock::new(|| {
+    let defaults = [
+        c"GDAL_HTTP_MAX_RETRY=3",
+        c"GDAL_HTTP_RETRY_DELAY=1",
+        c"GDAL_HTTP_LOW_SPEED_TIME=60",
+        c"GDAL_HTTP_LOW_SPEED_LIMIT=1",
+    ];
+    let is_unset = |setting: &&CStr| setting.to_string_lossy().split('=').next().and_then(std::env::var_os).is_none();
+    defaults.into_iter().filter(is_unset).collect()
+});
 
 /// What GDAL said during a call.
 #[derive(Default)]
@@ -40,14 +52,17 @@ impl Messages {
 unsafe extern "C" fn collect(class: CPLErr::Type, _: c_int, text: *const c_char) {
     // SAFETY: `listening` installs this handler with a pointer to its `Messages`, which outlives it.
     let messages = unsafe { &mut *gdal_sys::CPLGetErrorHandlerUserData().cast::<Messages>() };
+    // SAFETY: GDAL passes a C string.
+    let text = unsafe { text_at(text) }.trim().replace('\n', " ");
     let list = match class {
+        // libtiff passes a damaged JPEG block off as a warning.
+        CPLErr::CE_Warning if text.contains("Corrupt JPEG") || text.contains("Premature end") => &mut messages.failures,
         CPLErr::CE_Warning => &mut messages.warnings,
         CPLErr::CE_Failure | CPLErr::CE_Fatal => &mut messages.failures,
         _ => return,
     };
     if list.len() < 32 {
-        // SAFETY: GDAL passes a C string.
-        list.push(unsafe { text_at(text) }.trim().replace('\n', " "));
+        list.push(text);
     }
 }
 
@@ -64,8 +79,13 @@ pub fn listening<T>(more: &[&CStr], work: impl FnOnce() -> T) -> (T, Messages) {
             }
         }
     }
-    let settings: Vec<_> =
-        more.iter().chain(&SETTINGS).map(|setting| setting.as_ptr()).chain([std::ptr::null()]).collect();
+    let settings: Vec<_> = more
+        .iter()
+        .chain(&SETTINGS)
+        .chain(&*NETWORK)
+        .map(|setting| setting.as_ptr())
+        .chain([std::ptr::null()])
+        .collect();
     let mut messages = Messages::default();
     // SAFETY: GDAL copies the null-terminated list, and `restore` removes the handler before `messages` moves.
     let restore = unsafe {

@@ -77,6 +77,35 @@ impl Encoder {
         threads: usize,
         watcher: &dyn Watcher,
     ) -> Result<()> {
+        let (source, failed) =
+            (open(&Address::local(canvas))?, |cause| Error::file(shown, format!("cannot be written ({cause})")));
+        if threads > 1 && !self.options.is_empty() {
+            // What goes wrong on GDAL's own threads is never reported, so the options are first tried without them.
+            let sample = checked(|| {
+                let (memory, bands) = (driver("MEM")?, source.raster_count());
+                let is_bytes = source.rasterband(1).ok()?.band_type() == gdal::raster::GdalDataType::UInt8;
+                if is_bytes {
+                    memory.create("", 16, 16, bands)
+                } else {
+                    memory.create_with_band_type::<f32, _>("", 16, 16, bands)
+                }
+                .ok()
+            });
+            sample.and_then(|sample| self.copy(&sample, to, self.all_options(classes, 1), watcher)).map_err(failed)?;
+            std::fs::remove_file(to).map_err(Error::io(shown))?;
+        }
+        let copied = self.copy(&source, to, self.all_options(classes, threads), watcher);
+        copied.map_err(|cause| if watcher.should_stop() { Error::Interrupted } else { failed(cause) })
+    }
+
+    /// Whether the options ask for a compression that changes values.
+    pub fn is_lossy(&self) -> bool {
+        self.options
+            .iter()
+            .any(|option| ["COMPRESS=JPEG", "COMPRESS=WEBP"].contains(&option.to_ascii_uppercase().as_str()))
+    }
+
+    fn all_options(&self, classes: bool, threads: usize) -> CslStringList {
         let threads = format!("NUM_THREADS={threads}");
         let chosen = |key: &str| self.options.iter().any(|option| option.to_ascii_uppercase().starts_with(key));
         let mut defaults = match self.format {
@@ -94,16 +123,22 @@ impl Encoder {
             defaults.push("TILED=YES");
         }
         defaults.retain(|default| !chosen(&default[..=default.find('=').unwrap_or(0)]));
-        let options: CslStringList =
-            self.options.iter().cloned().chain(defaults.into_iter().map(String::from)).collect();
+        self.options.iter().cloned().chain(defaults.into_iter().map(String::from)).collect()
+    }
 
+    fn copy(
+        &self,
+        source: &gdal::Dataset,
+        to: &Path,
+        options: CslStringList,
+        watcher: &dyn Watcher,
+    ) -> Result<(), String> {
         unsafe extern "C" fn goes_on(_: f64, _: *const c_char, watcher: *mut c_void) -> c_int {
-            // SAFETY: `encode` passes a pointer to its own reference.
+            // SAFETY: `copy` passes a pointer to its own reference.
             c_int::from(!unsafe { *watcher.cast::<&dyn Watcher>() }.should_stop())
         }
-        let source = open(&Address::local(canvas))?;
         // SAFETY: all that is pointed to outlives the call, and the new dataset is closed once.
-        let copied = checked(|| unsafe {
+        checked(|| unsafe {
             let (driver, path, context) =
                 (driver(self.driver())?, Address::local(to).c_path(), (&raw const watcher).cast_mut().cast());
             let copy = gdal_sys::GDALCreateCopy(
@@ -116,13 +151,6 @@ impl Encoder {
                 context,
             );
             (!copy.is_null()).then(|| drop(gdal::Dataset::from_c_dataset(copy)))
-        });
-        copied.map_err(|cause| {
-            if watcher.should_stop() {
-                Error::Interrupted
-            } else {
-                Error::file(shown, format!("cannot be written ({cause})"))
-            }
         })
     }
 }

@@ -1,6 +1,6 @@
 //! What a raster file says about itself.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gdal::raster::RasterBand;
 use gdal::{Dataset, Metadata};
@@ -9,6 +9,7 @@ use gdal_sys::{GDALColorInterp, GDALDataType};
 use super::call::{listening, take_list};
 use super::direct::Header;
 use super::geo_keys::GeoKeys;
+use super::integrity::check_netcdf;
 use super::open::{check_side_files, open};
 use super::pool::Pool;
 use super::tags::Directory;
@@ -67,15 +68,28 @@ pub struct Raster {
 
 impl Raster {
     pub fn open(address: &Address) -> Result<Self> {
+        Self::open_within(address, 4)
+    }
+
+    /// `depth` is how many more VRTs to look behind. They can refer to each other in a circle.
+    fn open_within(address: &Address, depth: usize) -> Result<Self> {
         let dataset = open(address)?;
         check_side_files(address)?;
         let (raster, messages) = listening(&[], || Self::describe(address, &dataset));
-        let raster = raster?;
+        let mut raster = raster?;
         // A mask that was cut off with the end of the file would otherwise pass for no mask.
         if let Some(failure) = messages.failures.iter().find(|failure| failure.contains("TIFF")) {
             return Err(address.error(format!("the file is truncated or damaged ({failure})")));
         }
         raster.handles.put(dataset);
+        if raster.has_lost_its_mask() {
+            return Err(address.error("its .msk file cannot be read as its mask"));
+        }
+        match raster.driver.as_str() {
+            "VRT" if depth > 0 => raster.look_behind_vrt(depth - 1)?,
+            "netCDF" if !address.is_variable() => check_netcdf(&Bytes::new(address.clone()))?,
+            _ => drop(raster.envi.as_ref().map(|header| header.locate(&raster)).transpose()?),
+        }
         Ok(raster)
     }
 
@@ -95,8 +109,14 @@ impl Raster {
         for (band, good) in bands.iter_mut().zip(envi.iter().flat_map(|header| &header.good_bands)) {
             band.bad = !good;
         }
+        for band in bands.iter_mut().filter(|band| driver == "ENVI" && band.wavelength.is_some()) {
+            // GDAL adds the wavelength to the name that the header gives.
+            band.description.truncate(
+                band.description.rfind(" (").filter(|_| band.description.ends_with(')')).unwrap_or(usize::MAX),
+            );
+        }
         let first = dataset.rasterband(1).ok();
-        let mut raster = Self {
+        Ok(Self {
             address: address.clone(),
             grid: Grid::of(dataset, crs),
             variables: if bands.is_empty() { variables(address, dataset) } else { Vec::new() },
@@ -111,27 +131,35 @@ impl Raster {
             driver,
             tiff,
             envi,
-        };
-        if raster.driver == "VRT" {
-            raster.look_behind_vrt()?;
-        }
-        Ok(raster)
+        })
+    }
+
+    fn has_lost_its_mask(&self) -> bool {
+        let is_stored = self.address.as_file().is_some_and(|file| file.with_added_extension("msk").exists());
+        is_stored
+            && self.driver == "GTiff"
+            && self.bands.iter().all(|band| band.mask == Mask::None && !band.tagged_alpha)
     }
 
     /// A VRT hides its sources' blocks, and their truncation.
-    fn look_behind_vrt(&mut self) -> Result<()> {
-        let is_vrt = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrt"));
-        let sources = self.files.iter().filter(|path| path.is_file() && !is_vrt(path)).map(|path| Address::local(path));
-        // TIFFs report their own truncation, so only the first is opened.
-        let opened =
-            sources.enumerate().filter(|(index, source)| *index == 0 || !source.extension().starts_with("tif"));
-        for (index, source) in opened.filter_map(|(index, source)| Some((index, Self::open(&source).ok()?))) {
-            source.envi.as_ref().map(|header| header.locate(&source)).transpose()?;
-            if index == 0 {
-                let strips = source.block.0 >= source.grid.width;
-                self.block = if strips { (self.grid.width, source.block.1) } else { source.block };
-            }
+    fn look_behind_vrt(&mut self, depth: usize) -> Result<()> {
+        let sources = self.files.iter().skip(1).filter(|path| path.is_file()).map(|path| Address::local(path));
+        // TIFFs report their own truncation, so only the first is opened. Some of the files are no rasters.
+        let is_wanted = |(index, source): &(usize, Address)| {
+            (*index == 0 || !source.extension().starts_with("tif")) && open(source).is_ok()
+        };
+        let (mut block, mut behind) = (None, Vec::new());
+        for (_, source) in sources.enumerate().filter(is_wanted) {
+            let source = Self::open_within(&source, depth)?;
+            block.get_or_insert(if source.block.0 >= source.grid.width {
+                (self.grid.width, source.block.1)
+            } else {
+                source.block
+            });
+            behind.extend(source.files);
         }
+        self.block = block.unwrap_or(self.block);
+        self.files.extend(behind);
         Ok(())
     }
 
@@ -159,22 +187,6 @@ impl Raster {
             ..index.clone()
         };
         (self.bands, self.as_colours) = (names.iter().map(colour).collect(), true);
-    }
-
-    /// Classic netCDF reads as zeros past its end, so it has to be at least as long as its variables.
-    pub fn check_container_length(address: &Address, variables: &[Self]) -> Result<()> {
-        let (bytes, mut magic) = (Bytes::new(address.clone()), [0; 3]);
-        if variables.iter().any(|raster| raster.driver != "netCDF")
-            || bytes.read(0, &mut magic).is_err()
-            || &magic != b"CDF"
-        {
-            return Ok(());
-        }
-        let size = |raster: &Self| {
-            raster.grid.window().pixels()
-                * raster.bands.iter().filter_map(|band| band.kind).map(Kind::size).sum::<usize>()
-        };
-        bytes.require_length(variables.iter().map(size).sum::<usize>() as u64)
     }
 }
 

@@ -99,6 +99,38 @@ impl Grid {
         self.is_placed.then_some(self.placement)
     }
 
+    /// Whether both are placed by the same control points and RPCs, or both by nothing.
+    pub fn has_control_of(&self, other: &Self) -> bool {
+        let points = |grid: &Self| {
+            grid.control.iter().flat_map(|control| &control.0).map(|p| [p.pixel, p.line, p.x, p.y]).collect::<Vec<_>>()
+        };
+        self.is_placed == other.is_placed && points(self) == points(other) && self.rpc == other.rpc
+    }
+
+    /// This grid if it is placed, or else the one that fits its control points best.
+    pub fn roughly_placed(&self) -> Option<Self> {
+        let Some((points, wkt)) = self.control.as_ref().filter(|_| !self.is_placed) else {
+            return self.is_placed.then(|| self.clone());
+        };
+        let blank = c"".as_ptr().cast_mut();
+        let point = |p: &Gcp| gdal_sys::GDAL_GCP {
+            pszId: blank,
+            pszInfo: blank,
+            dfGCPPixel: p.pixel,
+            dfGCPLine: p.line,
+            dfGCPX: p.x,
+            dfGCPY: p.y,
+            dfGCPZ: p.z,
+        };
+        let (points, mut terms): (Vec<_>, _) = (points.iter().map(point).collect(), [0.0; 6]);
+        // SAFETY: GDAL only reads the points, and writes six terms.
+        let fitted =
+            unsafe { gdal_sys::GDALGCPsToGeoTransform(points.len() as i32, points.as_ptr(), terms.as_mut_ptr(), 1) }
+                != 0;
+        fitted
+            .then(|| Self::new(self.width, self.height, Some(Transform(terms)), Crs::from_wkt(wkt).unwrap_or_default()))
+    }
+
     /// The grid that starts at this one's pixel `origin`, with pixels `scale` times the size.
     pub fn derived(&self, origin: [f64; 2], scale: [f64; 2], width: usize, height: usize) -> Self {
         let ([x, y], terms) = (self.placement.apply(origin), self.placement.0);

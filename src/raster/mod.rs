@@ -9,6 +9,7 @@ mod describe;
 mod direct;
 mod geo_keys;
 mod grid;
+mod integrity;
 mod open;
 mod pixels;
 mod pool;

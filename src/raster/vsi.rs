@@ -51,7 +51,12 @@ impl Bytes {
             });
             handle.map(Handle).map_err(|cause| self.address.error(cause))
         };
-        let short = |cause| self.address.error(format!("the file is truncated or cannot be read ({cause})"));
+        let what = if self.address.is_remote() {
+            "the server failed to send a part of it"
+        } else {
+            "the file is truncated or damaged"
+        };
+        let short = |cause| self.address.error(format!("{what} ({cause})"));
         self.handles.with(open, |handle| checked(|| work(handle.0)).map_err(short))
     }
 

@@ -88,6 +88,12 @@ fn holds(grid: &Grid, [x, y]: [f64; 2]) -> bool {
         && (-TOLERANCE..=grid.height as f64 + TOLERANCE).contains(&y)
 }
 
+/// Whether control points put the middle of one raster outside the other.
+fn are_far_apart(a: &Grid, b: &Grid) -> bool {
+    let middle = [a.width as f64 / 2.0, a.height as f64 / 2.0];
+    a.roughly_placed().zip(b.roughly_placed()).is_some_and(|(a, b)| !holds(&b, a.locate(&b, &[middle])[0]))
+}
+
 /// How many of `to`'s pixels span one of `from`'s, at the middle of `from`.
 fn local_step(from: &Grid, to: &Grid) -> [f64; 2] {
     let (x, y) = (from.width as f64 / 2.0, from.height as f64 / 2.0);
@@ -216,7 +222,12 @@ impl Frame {
         let (own, reference) = (&raster.grid, &self.reference);
         match (own.is_placed && reference.is_placed, own.window() == reference.window()) {
             (true, _) => Ok(own),
-            (_, true) => Ok(reference),
+            (_, true) if own.has_control_of(reference) || !are_far_apart(own, reference) => Ok(reference),
+            (_, true) => refuse!(
+                "by their control points, {} and {} overlap too little to be bands of one scene; run each by itself and pool them with `pcimage merge`",
+                self.reference_name,
+                raster.address
+            ),
             _ => refuse!(
                 "{} has {} x {} pixels and {} has {} x {}; without georeferencing, rasters of different sizes cannot be aligned",
                 raster.address,

@@ -7,6 +7,7 @@ use super::files::{self, File};
 use super::products::{self, AUXILIARY, CLASSES, CloudFlags, LayerName, PREVIEW, Product, QUALITY, Role};
 use crate::error::{Error, Result, refuse};
 use crate::model::Band;
+use crate::number::Kind;
 use crate::raster::{Address, Raster};
 use crate::select::{Candidate, Ground, Offer};
 use crate::stream::Resources;
@@ -47,7 +48,7 @@ impl Catalogue {
                 own.extend(layers_of(file, rasters.len() + index, set, resources)?);
             }
             let file_of = |layer: &Layer| &files[layer.raster - rasters.len()];
-            put_in_order(&mut own, |layer| file_of(layer).raster.bands.len() == 1);
+            put_in_order(&mut own, |layer| file_of(layer).raster.bands.len() == 1 || file_of(layer).is_variable);
             let mut offered: Vec<_> =
                 own.iter().map(|layer| candidate(layer, file_of(layer), &own, &file_of)).collect();
             offered
@@ -151,25 +152,24 @@ fn layers_of(file: &File, raster: usize, set: usize, resources: &Resources) -> R
     } else {
         format!("{set}:{address}")
     };
-    let in_safe = || address.folder().split('/').find(|part| part.ends_with(".SAFE")).and_then(products::product);
-    let product = products::product(address.file_name()).or_else(in_safe);
+    let (by_name, by_folder) =
+        (products::product(address.file_name()), address.folder().rsplit('/').take(6).find_map(products::product));
     let layer = |(band, facts): (usize, &crate::raster::BandFacts)| {
         let role = match file.name.role {
             Role::Other(..) => file.name.role,
-            Role::Numbered(_) if single => file.name.role,
-            _ => LayerName::parse(&facts.description).role,
+            Role::Numbered(_) if single || file.is_variable => file.name.role,
+            // Descriptions often end in a wavelength, as in "band 7 (448 Nanometers)".
+            _ => LayerName::parse(facts.description.split(" (").next().unwrap_or_default()).role,
         };
+        // An index or a terrain model that is named after its scene is no band of the product, but a stack of counts is.
+        let (is_numbered, holds_counts) =
+            (matches!(role, Role::Numbered(_)), matches!(facts.kind, Some(Kind::U8 | Kind::U16)));
+        let product = by_name
+            .filter(|_| is_numbered || holds_counts && !single)
+            .or(by_folder.filter(|_| is_numbered && holds_counts));
         let is_alpha_mask =
             facts.tagged_alpha && !single && super::alpha::is_mask(&file.raster, band, resources.memory)?;
-        Ok(Layer {
-            raster,
-            band,
-            set,
-            scene: scene.clone(),
-            product: product.filter(|_| matches!(role, Role::Numbered(_))),
-            role,
-            is_alpha_mask,
-        })
+        Ok(Layer { raster, band, set, scene: scene.clone(), product, role, is_alpha_mask })
     };
     file.raster.bands.iter().enumerate().map(layer).collect()
 }
@@ -250,13 +250,13 @@ fn default_skip<'a>(
         }
         // A picture among measurements: a photograph's format, or three bytes under a product's name.
         let is_photo = |raster: &Raster| matches!(raster.address.extension().as_str(), "jpg" | "jpeg" | "png");
-        let is_colour = (3..=4).contains(&raster.bands.len()) && raster.bands[0].kind == Some(crate::Kind::U8);
+        let is_colour = (3..=4).contains(&raster.bands.len()) && raster.bands[0].kind == Some(Kind::U8);
         let outranks = |other: &Layer| {
             let theirs = &file_of(other).raster;
             let better =
                 is_colour && is_numbered(other) || theirs.grid.is_georeferenced() && !raster.grid.is_georeferenced();
             is_photo(raster) && !is_photo(theirs) && better
-                || is_colour && other.product.is_some() && products::product(&file.stem).is_some()
+                || is_colour && other.product.is_some() && is_numbered(other) && products::product(&file.stem).is_some()
         };
         return ((is_colour || is_photo(raster)) && others().any(outranks)).then_some((Ground::Name, PREVIEW));
     };

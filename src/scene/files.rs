@@ -1,10 +1,11 @@
 //! Opening the files of one set of inputs, and reading their names.
 
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
 
 use super::paths::expand;
-use super::products::{LayerName, Role, is_raster_name, is_side_file};
+use super::products::{LayerName, QUALITY, Role, is_raster_name, is_side_file, product};
 use crate::error::{Result, refuse};
 use crate::model::{Band, Skipped};
 use crate::raster::{Address, Raster};
@@ -41,23 +42,37 @@ pub fn open(typed: &[PathBuf], workers: &Workers) -> Result<(Vec<File>, Vec<Skip
     if addresses.is_empty() && side.len() == 1 {
         addresses = std::mem::take(&mut side);
     }
-    let named: Vec<_> = addresses.iter().zip(layer_names(&addresses)).collect();
-    let alone = named.len() == 1;
-    let opened = workers.map(usize::MAX, &named, |(address, name)| match (Raster::open(address), name.role) {
-        (Ok(raster), _) if raster.bands.is_empty() => variables(&raster).map(Ok),
-        (Ok(raster), _) => {
-            Ok(Ok(vec![File { raster, stem: stem(address).into(), name: name.clone(), is_variable: false }]))
-        }
-        // A layer that would be skipped anyway need not be readable.
-        (Err(_), Role::Other(reason, _)) if !alone => Ok(Err(passed_over(address, &format!("unreadable {reason}")))),
-        (Err(_), Role::Measured) if !alone && is_text(address) => Ok(Err(passed_over(address, "side file"))),
-        (Err(error), _) => Err(error),
-    })?;
+
+    let opened = workers.map(usize::MAX, &addresses, |address| Ok(Raster::open(address)))?;
+    // A header's data file is no second raster, and a VRT of the other inputs is no second scene.
+    let is_vrt = |address: &Address| address.extension() == "vrt";
+    let parts: HashSet<PathBuf> = opened
+        .iter()
+        .flatten()
+        .filter(|raster| !is_vrt(&raster.address))
+        .flat_map(|raster| raster.files.clone())
+        .collect();
     let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    for outcome in opened {
-        match outcome {
-            Ok(rasters) => files.extend(rasters),
-            Err(skip) => skipped.push(skip),
+    for ((address, name), raster) in addresses.iter().zip(layer_names(&addresses)).zip(opened) {
+        let is_part = address.as_file().is_some_and(|path| parts.contains(path));
+        match (raster, name.role) {
+            (Ok(raster), _)
+                if is_vrt(address)
+                    && raster.files.len() > 1
+                    && raster.files[1..].iter().all(|file| parts.contains(file)) =>
+            {
+                side.push(address.clone())
+            }
+            (Ok(raster), _) if raster.bands.is_empty() => files.extend(variables(&raster)?),
+            (Ok(raster), _) => files.push(File { raster, stem: stem(address).into(), name, is_variable: false }),
+            // A layer that bears on no decision need not be readable.
+            (Err(_), Role::Other(reason, None)) if reason != QUALITY && addresses.len() > 1 => {
+                skipped.push(passed_over(address, &format!("unreadable {reason}")))
+            }
+            (Err(_), role) if is_part || role == Role::Measured && addresses.len() > 1 && is_text(address) => {
+                side.push(address.clone())
+            }
+            (Err(error), _) => return Err(error),
         }
     }
     if files.is_empty() {
@@ -94,17 +109,30 @@ fn is_text(address: &Address) -> bool {
         && start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
 }
 
-/// Reads each file's layer from its name, looking past an ending that all share, as in `B4_clip` and `B5_clip`.
+/// Reads each file's layer from its name. It looks past an ending, as in `B4_clip` and `B5_clip`,
+/// where that shows a band number in several files or the name is a product's.
 fn layer_names(addresses: &[Address]) -> Vec<LayerName> {
-    let stems: Vec<&str> = addresses.iter().map(stem).collect();
-    let is_numbered = |name: &LayerName| matches!(name.role, Role::Numbered(_));
-    let without =
-        |length: usize| stems.iter().map(|stem| LayerName::parse(&stem[..stem.len() - length])).collect::<Vec<_>>();
-    let whole = without(0);
-    let Some(first) = stems.first().filter(|_| stems.len() > 1 && !whole.iter().any(is_numbered)) else { return whole };
-    let endings = first.rmatch_indices(['_', '-', '.', ' ']).map(|separator| &first[separator.0..]);
-    let shared = endings.take_while(|ending| stems.iter().all(|stem| stem.ends_with(ending)));
-    shared.map(|ending| without(ending.len())).find(|names| names.iter().any(is_numbered)).unwrap_or(whole)
+    let readings = |address| {
+        let (stem, whole) = (stem(address), LayerName::parse(stem(address)));
+        let cuts = stem.rmatch_indices(['_', '-', '.', ' ']).take(if whole.role == Role::Measured { 4 } else { 0 });
+        let shorter =
+            cuts.map(|(at, _)| (&stem[at..], LayerName::parse(&stem[..at]))).filter(|cut| cut.1.role != Role::Measured);
+        (shorter.collect::<Vec<_>>(), whole)
+    };
+    let (all, mut numbered): (Vec<_>, HashMap<&str, usize>) =
+        (addresses.iter().map(readings).collect(), HashMap::new());
+    for (ending, _) in all.iter().flat_map(|own| &own.0).filter(|cut| matches!(cut.1.role, Role::Numbered(_))) {
+        *numbered.entry(ending).or_default() += 1;
+    }
+    let choose = |(shorter, whole): &(Vec<(&str, LayerName)>, LayerName)| {
+        let cut =
+            shorter.iter().find(|(ending, name)| numbered.get(ending) > Some(&1) || product(&name.scene).is_some());
+        cut.map_or(whole.clone(), |(ending, name)| LayerName {
+            scene: format!("{}{ending}", name.scene),
+            ..name.clone()
+        })
+    };
+    all.iter().map(choose).collect()
 }
 
 fn variables(container: &Raster) -> Result<Vec<File>> {
@@ -113,7 +141,7 @@ fn variables(container: &Raster) -> Result<Vec<File>> {
     }
     let rasters: Vec<Raster> =
         container.variables.iter().map(|variable| Raster::open(&variable.1)).collect::<Result<_>>()?;
-    Raster::check_container_length(&container.address, &rasters)?;
+
     let file = |(raster, (stem, _)): (Raster, &(String, Address))| {
         // MODIS numbers the first observation of the day, as in `sur_refl_b01_1`.
         let names = [Some(stem.as_str()), stem.strip_suffix("_1")].into_iter().flatten().map(LayerName::parse);

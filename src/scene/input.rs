@@ -25,6 +25,8 @@ pub struct Input<'a> {
     /// For each band, which of those is its stored mask.
     stored_masks: Vec<Option<usize>>,
     own_grid: Grid,
+    /// Whether others have georeferencing that it lacks or differs in.
+    is_presumed: bool,
     common_grid: Grid,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Input<'a> {
             mask_format: Format::plain(pixels.format.kinds[slots.len()..].to_vec()),
             placement: frame.place(&own_grid, method),
             has_alpha: alpha.is_some(),
+            is_presumed: !raster.grid.is_placed && !raster.grid.has_control_of(&own_grid),
             common_grid: frame.grid.clone(),
             own_grid,
             pixels,
@@ -129,6 +132,9 @@ impl<'a> Input<'a> {
     /// What is done to its bands, in words.
     pub fn treatment(&self) -> Option<String> {
         match self.placement {
+            Placement::Shifted(..) if self.is_presumed => {
+                Some("Taken to lie pixel on pixel, for want of a map grid".into())
+            }
             Placement::Shifted(..) => None,
             Placement::Scaled { average: true, .. } => Some("Averaged onto the grid".into()),
             Placement::Scaled { .. } => Some("Brought onto the grid by nearest neighbour".into()),
@@ -229,13 +235,16 @@ impl<'a> Input<'a> {
         let sources = format.planes(from, scratch.source.bytes());
         scratch.source_masks.set(&sources[planes.len()..]);
         let (valid, mut for_warp, mut refills) = (scratch.valid.sized::<u8>(from.pixels()), Vec::new(), Vec::new());
+        // Fill that takes several bands to tell is kept out of the blend, and put back where it was all there was.
+        let mut ground = vec![0; if rules.iter().any(|rule| rule.shared_fill.is_some()) { from.pixels() } else { 0 }];
+        for (source, rule) in sources.iter().zip(rules).filter(|(_, rule)| rule.shared_fill.is_some()) {
+            kernel::mark_valid(*source, Invalid([rule.shared_fill, None]), valid);
+            kernel::or(&mut ground, valid);
+        }
         for (band, (plane, rule)) in planes.iter_mut().zip(rules).enumerate() {
-            // Fill that takes several bands to tell is kept out of the blend, and put back where it was all there was.
             kernel::mark_valid(sources[band], rule.invalid, valid);
             refills.push(rule.shared_fill.filter(|_| kernel::count(valid) == valid.len()));
-            if rule.shared_fill.is_some() {
-                kernel::mark_valid(sources[band], Invalid([rule.invalid.0[0], rule.shared_fill]), valid);
-            }
+            kernel::and(valid, if rule.shared_fill.is_some() { &ground } else { &[] });
             self.masks_of(band, &scratch.source_masks).into_iter().flatten().for_each(|mask| kernel::and(valid, mask));
             if let Placement::Scaled { origin, step, average } = self.placement {
                 let ranges = [(window.columns(), from.columns()), (window.rows(), from.rows())];

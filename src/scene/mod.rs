@@ -22,7 +22,7 @@ use crate::chunk::Format;
 use crate::error::Result;
 use crate::model::Reading;
 use crate::number::{Kind, Units};
-use crate::options::{NoData, Options};
+use crate::options::{Bounds, NoData, Options};
 use crate::raster::{BandFacts, CacheLimit, Grid};
 use crate::stream::{Layout, Reader, Resources, Source};
 use crate::words::listed;
@@ -40,6 +40,8 @@ pub struct Scene<'a> {
     mask: Option<Input<'a>>,
     clouds: Vec<(Input<'a>, CloudFlags)>,
     mask_clouds: bool,
+    /// On a rotated grid, the window around `--bounds` also holds pixels outside them.
+    skew_bounds: Option<Bounds>,
     has_every_core: bool,
     _cache: CacheLimit,
 }
@@ -102,6 +104,8 @@ impl<'a> Scene<'a> {
             ..Reading::default()
         };
         let mask_clouds = options.mask_clouds;
+        let skew_bounds =
+            options.bounds.filter(|_| frame.grid.placement.0[2] != 0.0 || frame.grid.placement.0[4] != 0.0);
         Ok(Self {
             grid: frame.grid,
             reading,
@@ -112,6 +116,7 @@ impl<'a> Scene<'a> {
             mask,
             clouds,
             mask_clouds,
+            skew_bounds,
             has_every_core: resources.workers.has_every_core,
             _cache: cache,
         })

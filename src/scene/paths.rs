@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::products::{is_raster_name, is_side_file};
 use crate::error::{Error, Result};
+use crate::model::is_output_name;
 use crate::raster::{Address, list_archive};
 
 /// A Sentinel-2 product lies five folders deep.
@@ -29,13 +30,18 @@ pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
     let mut files = Vec::new();
     for address in &given {
         match address.unpacked() {
-            Some(inside) if !address.is_archive() => files.push(inside),
+            Some(inside) if !address.is_archive() => {
+                address.check_packing(&[])?;
+                files.push(inside);
+            }
             Some(inside) => {
                 let mut names = list_archive(&inside)?;
                 names.retain(|name| !name.split('/').any(is_hidden));
                 names.sort();
                 if !names.iter().any(|name| is_raster_name(name) && is_loose(name)) {
-                    files.extend(only_images(names.iter().map(|name| inside.member(name)).collect()));
+                    keep_only_images(&mut names, String::clone);
+                    address.check_packing(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+                    files.extend(names.iter().map(|name| inside.member(name)));
                 }
             }
             None => files.push(address.clone()),
@@ -61,7 +67,9 @@ fn is_plain_folder(path: &Path) -> bool {
 
 fn add_path(path: &Path, files: &mut Vec<Address>) -> Result<()> {
     if is_plain_folder(path) {
-        files.extend(only_images(folder(path, 0)?));
+        let mut inside = folder(path, 0)?;
+        keep_only_images(&mut inside, Address::to_string);
+        files.extend(inside);
     } else {
         files.push(Address::local(path));
     }
@@ -78,7 +86,8 @@ fn folder(path: &Path, depth: usize) -> Result<Vec<Address>> {
         entries.iter().map(std::fs::DirEntry::path).partition(|path| is_plain_folder(path));
     let mut files: Vec<Address> = files.iter().map(|path| Address::local(path)).collect();
     let is_product = |folder: &PathBuf| folder.ends_with("GRANULE") || folder.ends_with("IMG_DATA");
-    let holds_rasters = files.iter().any(|file| !is_side_file(file) && !file.is_archive());
+    let holds_rasters =
+        files.iter().any(|file| !is_side_file(file) && !file.is_archive() && !is_output_name(file.file_name()));
     if depth < DEEPEST && (!holds_rasters || folders.iter().any(is_product)) {
         for subfolder in &folders {
             files.extend(folder(subfolder, depth + 1)?);
@@ -88,10 +97,9 @@ fn folder(path: &Path, depth: usize) -> Result<Vec<Address>> {
 }
 
 /// Of a Sentinel-2 product, only the image folders.
-fn only_images(mut files: Vec<Address>) -> Vec<Address> {
-    let is_image = |file: &Address| file.folder().split('/').any(|part| part == "IMG_DATA");
+fn keep_only_images<T>(files: &mut Vec<T>, path: impl Fn(&T) -> String) {
+    let is_image = |file: &T| path(file).split('/').any(|part| part == "IMG_DATA");
     if files.iter().any(is_image) {
         files.retain(is_image);
     }
-    files
 }

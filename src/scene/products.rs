@@ -90,7 +90,7 @@ const LAYERS: [(&str, Role); 12] = [
 
 const SIDE_FILES: &str = "txt xml json geojson hdr aux ovr msk rrd tfw tifw wld pgw jgw j2w prj tab imd rpb rpc til met sta stx \
     enp gml kml kmz shp shx dbf cpg qml qgz qgs lyr csv tsv xls xlsx md md5 sha256 pdf htm html xsl xsd safe log ini yaml yml \
-    db properties gtf doc docx py ipynb r sh";
+    db properties gtf doc docx ppt pptx odt ods rtf py ipynb r sh";
 const RASTERS: &str = "tif tiff jp2 img dat bil bip bsq raw nc nc4 hdf h5 he5 vrt png jpg jpeg bmp";
 
 fn is_among(extensions: &str, name: &str) -> bool {

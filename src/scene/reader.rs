@@ -10,6 +10,7 @@ use crate::chunk::{ChunkMut, Plane};
 use crate::error::Result;
 use crate::kernel::{self, Invalid};
 use crate::number::{Number, with_type};
+use crate::options::Bounds;
 use crate::stream::{Census, Reader, Screen};
 use crate::window::Window;
 
@@ -20,7 +21,7 @@ pub struct SceneReader<'a> {
     /// One for each input, and a last one for gates.
     masks: Vec<Masks>,
     gate: Buffer,
-    /// Where `--mask` allows.
+    /// Where `--mask` and `--bounds` allow; empty if they allow everything.
     allowed: Vec<u8>,
     spare: Vec<u8>,
 }
@@ -47,16 +48,27 @@ impl<'a> SceneReader<'a> {
         Ok((Plane { kind, bytes }, masks))
     }
 
-    /// Sets `allowed`, and says whether any pixel is.
-    fn read_mask(&mut self, mask: &Input, window: Window) -> Result<bool> {
-        let invalid = Invalid([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
-        let mut allowed = std::mem::take(&mut self.allowed);
-        allowed.resize(window.pixels(), 0);
-        let (plane, masks) = self.read_gate(mask, window, Rule { invalid, shared_fill: None })?;
-        kernel::mark_valid(plane, invalid, &mut allowed);
-        mask.masks_of(0, masks).into_iter().flatten().for_each(|stored| kernel::and(&mut allowed, stored));
+    fn find_allowed(&mut self, window: Window) -> Result<()> {
+        let (scene, mut allowed) = (self.scene, std::mem::take(&mut self.allowed));
+        allowed.clear();
+        if let Some(mask) = &scene.mask {
+            let invalid = Invalid([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
+            allowed.resize(window.pixels(), 0);
+            let (plane, masks) = self.read_gate(mask, window, Rule { invalid, shared_fill: None })?;
+            kernel::mark_valid(plane, invalid, &mut allowed);
+            mask.masks_of(0, masks).into_iter().flatten().for_each(|stored| kernel::and(&mut allowed, stored));
+        }
+        if let Some(Bounds([left, bottom, right, top])) = scene.skew_bounds {
+            allowed.resize(window.pixels(), 1);
+            let centres = window.rows().flat_map(|y| {
+                window.columns().map(move |x| scene.grid.placement.apply([x as f64 + 0.5, y as f64 + 0.5]))
+            });
+            allowed.iter_mut().zip(centres).for_each(|(allowed, [x, y])| {
+                *allowed &= u8::from((left..right).contains(&x) && (bottom..top).contains(&y))
+            });
+        }
         self.allowed = allowed;
-        Ok(self.allowed.contains(&1))
+        Ok(())
     }
 
     fn read_bands(&mut self, chunk: &mut ChunkMut) -> Result<()> {
@@ -104,7 +116,7 @@ impl<'a> SceneReader<'a> {
         for (input, masks) in scene.inputs.iter().zip(&self.masks) {
             for (band, &slot) in input.slots.iter().enumerate() {
                 let ([alpha, stored], allowed) =
-                    (input.masks_of(band, masks), scene.mask.as_ref().map(|_| &self.allowed[..]));
+                    (input.masks_of(band, masks), Some(&self.allowed[..]).filter(|allowed| !allowed.is_empty()));
                 let invalid = if input.is_resampled() { Invalid::default() } else { scene.missing.rules[slot].invalid };
                 self.screen.add(
                     slot,
@@ -148,9 +160,8 @@ fn flag_clouds(quality: Plane, flags: CloudFlags, cloudy: &mut [u8], usable: &mu
 
 impl Reader for SceneReader<'_> {
     fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census> {
-        if let Some(mask) = &self.scene.mask
-            && !self.read_mask(mask, chunk.window)?
-        {
+        self.find_allowed(chunk.window)?;
+        if !self.allowed.is_empty() && !self.allowed.contains(&1) {
             chunk.valid.fill(0);
             return Ok(Census { offered: chunk.valid.len() as u64, ..Census::default() });
         }

@@ -53,12 +53,17 @@ fn entries(records: &[Record], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec
     let is_title = |record: &Record| {
         numbers(record) == 0 || record.cells.iter().filter(|cell| read(cell) == Cell::Text).count() > 1
     };
-    let last = records.iter().rposition(|record| !is_title(record)).ok_or("it holds no rows of numbers")?;
+    let is_footnote = |record: &Record| is_title(record) && record.filled() < 2;
+    let last = records
+        .iter()
+        .rposition(|record| !is_footnote(record))
+        .filter(|_| !records.iter().all(is_title))
+        .ok_or("it holds no rows of numbers")?;
     let first = records[..last].iter().rposition(|record| numbers(record) == 0).map_or(0, |header| header + 1);
-    let mut first = first + records[first..].iter().take_while(|record| is_title(record)).count();
+    let mut first = first + records[first..last].iter().take_while(|record| is_title(record)).count();
     // Variables may be labelled 1, 2, 3 under a blank corner.
-    let numbered =
-        records[first].cells[0].is_empty() && numbers(&records[first]) == last - first && records[last].filled() > 1;
+    let counting = (1..=last - first).map(|number| number.to_string());
+    let numbered = last > first && records[first].cells.iter().cloned().eq([String::new()].into_iter().chain(counting));
     first += usize::from(numbered);
     let body = &records[first..=last];
     if body.len() > MAX_BANDS {
@@ -69,6 +74,9 @@ fn entries(records: &[Record], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec
     let row = |record: &Record| {
         let entry = |cell: &String| match read(cell) {
             Cell::Number(value) => Some(Ok(Entry::new(value, cell))),
+            Cell::Missing if cell.chars().any(char::is_alphabetic) => {
+                Some(Err(format!("line {}: a matrix cannot have a missing entry, as {cell:?} is", record.line + 1)))
+            }
             Cell::Missing => None,
             Cell::Text => Some(Err(format!("line {}: {cell:?} is not a number", record.line + 1))),
         };

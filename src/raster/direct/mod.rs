@@ -41,3 +41,6 @@ impl Direct {
         matches!(self, Self::Blocks(blocks) if blocks.encoding.codec != codec::Codec::None)
     }
 }
+
+#[cfg(test)]
+mod tests;

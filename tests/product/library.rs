@@ -1,0 +1,63 @@
+//! The same jobs from Rust.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use pcimage::{Array, Components, Error, Model, Options, Watcher};
+
+use crate::fixtures::{Cube, Storage, TIFF};
+use crate::support::{Scratch, assert_close};
+
+#[test]
+fn slices_in_either_order_and_files_give_one_result() {
+    let (scratch, cube) = (Scratch::new(), Cube::scene(3, 600, 300, 0).without(|x, y| x < y));
+    cube.write::<f64>(&scratch.at("a.tif"), Storage { options: "TILED=YES", ..TIFF });
+    let by_band = cube.values();
+    let by_pixel: Vec<f64> = (0..by_band.len()).map(|at| cube.bands[at % 3][at / 3]).collect();
+    let (shorts, mask): (Vec<u16>, Vec<u8>) =
+        by_pixel.iter().map(|&value| (value as u16, u8::from(value.is_nan()))).unzip();
+    let options = Options { components: Some(Components::All), ..Options::default() };
+    let model = pcimage::pca(scratch.at("a.tif"), &options).unwrap();
+    let from_file = model.transform::<f64>(scratch.at("a.tif"), &options).unwrap();
+    for array in [
+        Array::image(&by_band, 3, 300, 600).unwrap(),
+        Array::image(&shorts, 3, 300, 600).unwrap().interleaved().masked(&mask).unwrap(),
+    ] {
+        cube.assert_described_by(&pcimage::pca(array.clone(), &options).unwrap());
+        assert_close(model.transform::<f64>(array, &options).unwrap().values, from_file.values.clone(), 1e-9);
+    }
+    let restored =
+        model.inverse_transform::<f64>(Array::image(&from_file.values, 3, 300, 600).unwrap(), &options).unwrap();
+    assert_close(restored.values, by_band, 1e-8);
+
+    model.save(scratch.at("saved.json")).unwrap();
+    assert_eq!(Model::load(scratch.at("saved.json")).unwrap().components, model.components);
+    assert!(matches!(Array::image(&shorts, 3, 300, 601), Err(Error::Usage(_))));
+}
+
+#[test]
+fn a_watcher_follows_a_job_and_can_stop_it() {
+    struct StopsAfter(usize, AtomicUsize);
+    impl Watcher for StopsAfter {
+        fn advance(&self) {
+            self.1.fetch_add(1, Ordering::Relaxed);
+        }
+
+        fn should_stop(&self) -> bool {
+            self.1.load(Ordering::Relaxed) >= self.0
+        }
+    }
+    let (scratch, values) = (Scratch::new(), Cube::scene(2, 700, 700, 0).values());
+    let run = |steps| {
+        let watcher = Arc::new(StopsAfter(steps, AtomicUsize::new(0)));
+        let options = Options {
+            out: Some(scratch.at("pcs")),
+            watcher: Some(watcher.clone()),
+            threads: Some(1),
+            ..Options::default()
+        };
+        (pcimage::pca(Array::image(&values, 2, 700, 700).unwrap(), &options), watcher.1.load(Ordering::Relaxed))
+    };
+    assert!(matches!(run(3), (Err(Error::Interrupted), 3)) && !scratch.at("pcs").exists());
+    assert!(matches!(run(usize::MAX), (Ok(_), 10..)) && scratch.at("pcs/PC2.tif").exists());
+}

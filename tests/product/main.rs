@@ -1,0 +1,17 @@
+//! The product as users meet it: the real binary and the public library, on generated fixtures.
+
+mod deliveries;
+mod faults;
+mod fixtures;
+mod grids;
+mod library;
+mod main_job;
+mod methods;
+mod output_folder;
+mod properties;
+mod report;
+mod saved_models;
+mod support;
+mod tables;
+mod textbook;
+mod two_dates;

@@ -1,0 +1,142 @@
+//! Applying, inverting and merging, and the promise that a saved model stays readable.
+
+use std::path::Path;
+
+use pcimage::Model;
+use serde_json::{Value, json};
+
+use crate::fixtures::{Cube, Storage, TIFF, ZERO_FILL};
+use crate::support::{Scratch, assert_close};
+
+#[test]
+fn tiles_join_without_seams() {
+    let scratch = Scratch::new();
+    let cube = Cube::scene(4, 200, 100, 0).map(|band, x, _, value| {
+        if band == 1 {
+            7.0
+        } else if x >= 150 {
+            5100.0
+        } else {
+            value
+        }
+    });
+    let cube = cube.without(|x, y| x < 50 || x.abs_diff(75) < 5 && y.abs_diff(50) < 5);
+    cube.write::<u16>(&scratch.at("whole.tif"), ZERO_FILL);
+    scratch.run("whole.tif --bands 4,2,1,3 --out whole");
+    // All fill; fill that touches no corner; plain ground; constant.
+    for left in [0, 50, 100, 150] {
+        let cut = |cube: &Cube| cube.regridded(50, 100, |x, y| (x + left, y));
+        cut(&cube).write::<u16>(&scratch.at("tile.tif"), ZERO_FILL);
+        scratch.run("apply whole tile.tif --out tile");
+        assert!(Cube::read(&scratch.at("tile/PC2.tif")) == cut(&Cube::read(&scratch.at("whole/PC2.tif"))), "{left}");
+    }
+    Cube::small(2).write::<u16>(&scratch.at("two.tif"), TIFF);
+    scratch.refused("apply whole two.tif --out two", "bands do not match");
+}
+
+#[test]
+fn numbered_bands_are_matched_by_name() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4);
+    cube.pick([1, 3]).write_bands(&scratch, "first/B{}.tif", "2 4", TIFF);
+    cube.write_bands(&scratch, "second/other_band{}.tif", "01 02 03 04", TIFF);
+    scratch.run("first --out a");
+    scratch.run("apply a/model.json second --out b");
+    assert!(Cube::read(&scratch.at("a/PC1.tif")) == Cube::read(&scratch.at("b/PC1.tif")));
+    scratch.refused("apply a/model.json second/*[12].tif --out c", "no band B4");
+}
+
+#[test]
+fn the_inverse_restores_the_bands_and_the_holes() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4).noisy(10.0, 0).without(|_, y| y / 10 == 3);
+    cube.pick([0, 1, 2, 3, 1]).write::<f32>(&scratch.at("a.tif"), TIFF);
+    for method in ["pca", "pca --standardize", "mnf"] {
+        scratch.run(&format!("{method} a.tif -k all --scores --out forward --overwrite"));
+        scratch.run("inverse forward/model.json forward/scores.tif --out back");
+        assert_close(Cube::read(&scratch.at("back/restored.tif")).values(), cube.pick([0, 1, 2, 3, 1]).values(), 0.01);
+    }
+    scratch.refused("inverse forward/model.json forward/MNF1.tif --out images", "8-bit");
+    scratch.run("a.tif --out other");
+    scratch.refused("inverse other/model.json forward/scores.tif --out wrong", "MNF1");
+}
+
+#[test]
+fn merged_models_equal_the_whole() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(3).map(|_, _, y, value| value + if y >= 30 { 900.0 } else { 0.0 });
+    cube.without(|_, y| y >= 30).write_bands(
+        &scratch,
+        "north/B{}.tif",
+        "1 2 3",
+        Storage { declared: true, ..ZERO_FILL },
+    );
+    cube.without(|_, y| y < 30).write_bands(&scratch, "south/B{}.tif", "1 2 3", ZERO_FILL);
+    scratch.run("north --out a");
+    scratch.run("south --bands 3,1,2 --out b");
+    let pooled = scratch.model("merge a/model.json b/model.json --out pooled");
+    cube.assert_described_by(&pooled);
+    assert_close(
+        pooled.components[0].stretch.map(|end| end / pooled.components[0].variance.sqrt()),
+        [-2.05375, 2.05375],
+        1e-5,
+    );
+    assert_eq!(scratch.model("apply pooled south --out pcs").run.used, Some(90 * 40));
+    scratch.run("south --bands 1,2 --out c");
+    scratch.refused("merge a c", "c/model.json: the bands differ");
+}
+
+#[test]
+fn a_damaged_or_later_model_is_refused_with_the_cause() {
+    let scratch = Scratch::new();
+    let text = scratch.run("samples/olinda --json");
+    let edited = |pointer: &str, value: Value| {
+        let mut model: Value = serde_json::from_str(&text).unwrap();
+        *model.pointer_mut(pointer).unwrap() = value;
+        model.to_string()
+    };
+    for (damaged, naming) in [
+        (edited("/format", json!(999)), "format 999"),
+        (edited("/components/1/coefficients", json!([1, 2])), "one coefficient"),
+        (edited("/covariance/0/1", json!(0)), "not symmetric"),
+        (edited("/method", json!("cca")), "x_count"),
+        (text[..text.len() / 2].into(), "not a whole pcimage model"),
+    ] {
+        scratch.save("model.json", damaged);
+        scratch.refused("apply model.json samples/olinda --out pcs", naming);
+    }
+}
+
+/// The files were written by the first release, and are never regenerated.
+#[test]
+fn format_1_of_every_method_opens_whole_and_applies() {
+    let scratch = Scratch::new();
+    let (one, two) = ("samples/olinda", "--x samples/olinda --y samples/olinda_later_synthetic");
+    for (method, input, fresh, output) in [
+        ("pca", one, format!("pca {one}"), "PC2.tif"),
+        ("mnf", one, format!("mnf {one}"), "MNF2.tif"),
+        ("stretch", one, format!("stretch {one} --bands 7,4,2"), "stretched.tif"),
+        ("anomaly", one, format!("anomaly {one}"), "anomaly.tif"),
+        ("cca", two, format!("cca {two}"), "V1.tif"),
+        ("change", two, format!("change --before {one} --after {one}_later_synthetic"), "chi2.tif"),
+        (
+            "normalize",
+            "samples/olinda_later_synthetic",
+            format!("normalize --reference {one} --target {one}_later_synthetic"),
+            "normalized.tif",
+        ),
+    ] {
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/models/format-1/{method}.json"));
+        let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+        assert_eq!(
+            parsed(&Model::load(&file).unwrap().to_json()),
+            parsed(&std::fs::read_to_string(&file).unwrap()),
+            "{method}"
+        );
+        scratch.run(&format!("apply '{}' {input} --out old-{method}", file.display()));
+        scratch.run(&format!("{fresh} --out new-{method}"));
+        let [old, new] =
+            ["old", "new"].map(|age| Cube::read(&scratch.at(&format!("{age}-{method}/{output}"))).values());
+        assert_close(old, new, 1.0);
+    }
+}
