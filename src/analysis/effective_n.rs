@@ -1,83 +1,75 @@
 //! How many independent observations the pixels of two scenes are worth.
 //!
-//! Between unrelated fields, a correlation varies as if there were n / A observations, where A is the sum over all
-//! displacements of the product of the two autocorrelations. They are measured along whole rows and columns, at
-//! every scale, because real ground is neither Gaussian nor exponential in its texture.
+//! Between unrelated fields, a correlation varies as if there were n / A observations. A is the sum, over all
+//! displacements, of the product of the two autocorrelations and the share of pixels that have a partner there
+//! (Clifford, Richardson and Hémon). Long displacements are measured on a lattice, and those within its step on patches.
 
-use std::f64::consts::TAU;
-
+use super::autocorrelation::Canvas;
 use super::cca::{Canonical, variate_rows};
 use super::sample::{Sample, Shape};
+use super::significance::chi_square_limit;
 
-/// The pairs whose texture is measured. Chance correlations gather in the first.
-const PAIRS: usize = 6;
+/// Each pair that is measured stands for those up to the next. Chance correlations gather in the first.
+const MEASURED: [usize; 6] = [0, 1, 2, 4, 9, 24];
+/// The level at which the tests are made exact when the variates differ in texture.
+const CALIBRATED_AT: f64 = 0.01;
 
-/// `transects` are a sample of rows and a sample of columns.
-pub fn effective_n(n: u64, canonical: &Canonical, mean: &[f64], transects: &[Sample]) -> f64 {
-    let rows = variate_rows(&canonical.pairs[..canonical.pairs.len().min(PAIRS)]);
-    let areas = transects.iter().map(|sample| Transects::new(sample, sample.scores(mean, &rows)).area());
-    let fewest = (canonical.ranks.0 + canonical.ranks.1 + 2) as f64;
-    (n as f64 / areas.product::<f64>().sqrt()).round().max(fewest).min(n as f64)
+/// `samples` are a lattice and patches.
+pub fn effective_n(n: u64, canonical: &Canonical, mean: &[f64], samples: &[Sample]) -> f64 {
+    let (n, (p, q)) = (n as f64, canonical.ranks);
+    let measured: Vec<usize> = MEASURED.into_iter().filter(|&k| k < canonical.pairs.len()).collect();
+    let rows = variate_rows(&measured.iter().map(|&k| canonical.pairs[k].clone()).collect::<Vec<_>>());
+    let count = measured.len();
+    let mut areas = vec![1.0; count * count];
+    for sample in samples.iter().filter(|sample| !sample.places.is_empty()) {
+        add_areas(sample, &sample.scores(mean, &rows), &mut areas);
+    }
+    let stands_for = |index: usize, rank: usize| (measured.get(index + 1).unwrap_or(&rank) - measured[index]) as f64;
+    let area = |i: usize, j: usize| areas[i * count + j];
+
+    // Bartlett's statistic is about a sum of chi-squares, each times its own A. One scaled chi-square has the same
+    // mean and variance (Satterthwaite). Fitting uses up observations, and the smooth variates have the fewest.
+    let (mut sum, mut squares) = (0.0, 0.0);
+    for (i, j) in (0..count).flat_map(|i| (0..count).map(move |j| (i, j))) {
+        let used: f64 = (0..count).map(|k| stands_for(k, q) * area(i, k) + stands_for(k, p) * area(k, j)).sum();
+        let own = area(i, j) / (1.0 - used / (2.0 * n)).max(0.2);
+        sum += stands_for(i, p) * stands_for(j, q) * own;
+        squares += stands_for(i, p) * stands_for(j, q) * own * own;
+    }
+    let critical = squares / sum * chi_square_limit(CALIBRATED_AT, sum * sum / squares);
+    let effective = n * chi_square_limit(CALIBRATED_AT, (p * q) as f64) / critical + (p + q) as f64 / 2.0;
+    effective.round().max((p + q + 2) as f64).min(n)
 }
 
-/// Variates laid out line by line, with NaN in the gaps.
-struct Transects {
-    length: usize,
-    variates: Vec<Vec<f32>>,
-}
+/// Adds the displacements that one sample covers. `scores` are those of the U and then of the V.
+fn add_areas(sample: &Sample, scores: &[Vec<f64>], areas: &mut [f64]) {
+    let (pattern, step) = (sample.pattern, sample.pattern.step);
+    let pixels = sample.places.iter().map(|place| [place % pattern.image.width, place / pattern.image.width]);
+    let ((side, period), is_lattice) = (pattern.patches(), pattern.shape == Shape::Lattice);
+    // Patches are laid side by side, just too far apart to pair with each other.
+    let reach = if is_lattice { usize::MAX } else { (step / 2).min(side / 2) };
+    let packed = |at: usize| if is_lattice { at / step } else { at / period * (side + reach) + at % period };
+    let canvas = Canvas::new(&pixels.map(|pixel| pixel.map(packed)).collect::<Vec<_>>(), reach);
 
-impl Transects {
-    fn new(sample: &Sample, scores: Vec<Vec<f64>>) -> Self {
-        let (image, by_rows) = (sample.pattern.image, sample.pattern.shape == Shape::Rows);
-        let (y, x) = (|place: usize| place / image.width, |place: usize| place % image.width);
-        let at: Vec<_> = sample.places.iter().map(|&p| if by_rows { (y(p), x(p)) } else { (x(p), y(p)) }).collect();
-        let mut lines: Vec<usize> = at.iter().map(|at| at.0).collect();
-        lines.sort_unstable();
-        lines.dedup();
-        let first = at.iter().map(|at| at.1).min().unwrap_or(0);
-        let length = at.iter().map(|at| at.1 - first + 1).max().unwrap_or(1);
-        let cells: Vec<usize> =
-            at.iter().map(|at| lines.partition_point(|&l| l < at.0) * length + at.1 - first).collect();
-        let lay_out = |scores: Vec<f64>| {
-            let mut variate = vec![f32::NAN; lines.len() * length];
-            cells.iter().zip(scores).for_each(|(&cell, score)| variate[cell] = score as f32);
-            variate
+    let (points, pairs) = (sample.places.len() as f32, canvas.products(std::iter::repeat(1.0)));
+    let weight = |(&(x, y), pairs): (&(isize, usize), &f32)| {
+        let within_patch = (1.0 - x.abs() as f32 / side as f32) * (1.0 - y as f32 / side as f32);
+        2.0 * pairs / points * if is_lattice { (step * step) as f32 } else { within_patch.recip() }
+    };
+    let weights: Vec<f32> = canvas.lags.iter().zip(&pairs).map(weight).collect();
+    let autocorrelations = |scores: &Vec<f64>| {
+        let variance = (scores.iter().map(|score| score * score).sum::<f64>() as f32 / points).max(f32::MIN_POSITIVE);
+        // What chance alone would give is left out, since a lattice multiplies it.
+        let beyond_chance = |(sum, &pairs): (f32, &f32)| {
+            Some(sum / pairs / variance).filter(|rho| pairs > 0.5 && rho * rho * pairs > 9.0).unwrap_or(0.0)
         };
-        Self { length, variates: scores.into_iter().map(lay_out).collect() }
-    }
-
-    /// `None` where a mask leaves no two pixels this far apart.
-    fn autocorrelation(&self, variate: &[f32], lag: usize) -> Option<f64> {
-        let (mut products, mut squares) = (0.0, 0.0);
-        for line in variate.chunks(self.length) {
-            for (a, b) in line.iter().zip(&line[lag..]).filter(|(a, b)| !(*a + *b).is_nan()) {
-                products += f64::from(a * b);
-                squares += f64::from(a * a + b * b);
-            }
-        }
-        (squares > 0.0).then(|| 2.0 * products / squares)
-    }
-
-    /// A, as if the texture along these lines held in every direction: the larger of that for the first pair
-    /// and that for the average pair.
-    fn area(&self) -> f64 {
-        let (mut areas, mut alive) = ([1.0; 2], [true; 2]);
-        let mut lag = 1;
-        while lag <= self.length / 2 && alive.contains(&true) {
-            // Longer lags are measured more sparsely; each stands for a ring of `width`.
-            let width = (lag / 3).max(1);
-            let middle = (lag + width / 2).min(self.length - 1);
-            let all: Option<Vec<f64>> = self.variates.iter().map(|v| self.autocorrelation(v, middle)).collect();
-            if let Some(all) = all {
-                let (u, v) = all.split_at(all.len() / 2);
-                let average = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
-                for (which, (u, v)) in [(u[0], v[0]), (average(u), average(v))].into_iter().enumerate() {
-                    alive[which] &= u > 0.0 && v > 0.0;
-                    areas[which] += if alive[which] { TAU * (middle * width) as f64 * u * v } else { 0.0 };
-                }
-            }
-            lag += width;
-        }
-        areas[0].max(areas[1])
+        canvas.products(scores.iter().copied()).into_iter().zip(&pairs).map(beyond_chance).collect::<Vec<f32>>()
+    };
+    let all: Vec<Vec<f32>> = scores.iter().map(autocorrelations).collect();
+    let (u, v) = all.split_at(all.len() / 2);
+    for (area, (u, v)) in areas.iter_mut().zip(u.iter().flat_map(|u| v.iter().map(move |v| (u, v)))) {
+        // Products below zero are chance. Leaving them out about makes up for what centring takes off the others.
+        *area +=
+            u.iter().zip(v).zip(&weights).map(|((u, v), weight)| f64::from((u * v).max(0.0) * weight)).sum::<f64>();
     }
 }

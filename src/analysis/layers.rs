@@ -19,8 +19,9 @@ pub enum Touch {
     Rebuilt { back: Vec<Vec<f64>>, offsets: Vec<f64> },
     /// The sum of the rows' squares.
     SquaredLength,
-    /// Where the layer before, a squared length, is significantly above this limit.
-    ChangeMap(f64),
+    /// Where the layer before, a squared length, is significantly above `limit`.
+    /// Where the bands hold `flat`, that layer is set to 0.
+    ChangeMap { limit: f64, flat: Option<Vec<f64>> },
 }
 
 /// One output: a raster file, or some columns of a table.
@@ -34,13 +35,13 @@ pub struct Layer {
 impl Layer {
     /// `float` is the type of everything that is not 8-bit.
     pub fn kind(&self, float: Kind) -> Kind {
-        if matches!(self.touch, Touch::Gray(_) | Touch::ChangeMap(_)) { Kind::U8 } else { float }
+        if matches!(self.touch, Touch::Gray(_) | Touch::ChangeMap { .. }) { Kind::U8 } else { float }
     }
 
     pub fn no_data(&self) -> f64 {
         match self.touch {
             Touch::Gray(_) => 0.0,
-            Touch::ChangeMap(_) => change_map::NO_DATA.into(),
+            Touch::ChangeMap { .. } => change_map::NO_DATA.into(),
             _ => f64::NAN,
         }
     }
@@ -104,10 +105,11 @@ impl Layers {
             }
             Method::Change => {
                 let (change, pairs) = (model.change.clone().unwrap_or_default(), model.pairs.len());
-                let weights = mad::statistic_rows(&model.pairs, change.correction);
+                let weights = mad::statistic_rows(&model.pairs);
                 let mut all =
                     Self::single(model.mean(), weights, "chi2", vec![Band::named("chi2")], Touch::SquaredLength);
-                let map = Touch::ChangeMap(chi_square_limit(change.significance, pairs));
+                let map =
+                    Touch::ChangeMap { limit: chi_square_limit(change.significance, pairs as f64), flat: change.flat };
                 all.add("change", vec![Band::named("change")], 0..0, map);
                 if wanted.scores {
                     all.weights.extend(mad::variate_rows(&model.pairs));
@@ -144,7 +146,11 @@ impl Layers {
 
     /// The pixels that a chunk needs around it.
     pub fn margin(&self) -> usize {
-        if self.layers.iter().any(|layer| matches!(layer.touch, Touch::ChangeMap(_))) { change_map::RADIUS } else { 0 }
+        if self.layers.iter().any(|layer| matches!(layer.touch, Touch::ChangeMap { .. })) {
+            change_map::RADIUS
+        } else {
+            0
+        }
     }
 }
 

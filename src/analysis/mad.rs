@@ -5,7 +5,7 @@ use statrs::function::beta::beta_reg;
 use super::accumulate::Accumulator;
 use super::affine::{Affine, Workspace};
 use super::cca::combined;
-use super::moments::Moments;
+
 use super::significance::{chi_square_limit, chi_square_tail};
 use crate::chunk::Chunk;
 use crate::kernel;
@@ -15,9 +15,18 @@ use crate::number::Units;
 /// Rounds after which the search ends, converged or not.
 pub const MOST_ROUNDS: usize = 50;
 
-/// The variance of U - V, floored so that equal scenes divide by something.
+/// Sets the variance of U - V on unchanged ground. It is no less than what rounding to the bands' `steps` adds,
+/// or the weights would close in on the pixels that happen to round alike. Equal scenes divide by something too.
+pub fn set_variances(pairs: &mut [Pair], correction: f64, steps: &[f64]) {
+    for pair in pairs {
+        let rounding: f64 =
+            combined(pair, 1.0, 1.0).iter().zip(steps).map(|(weight, step)| (weight * step).powi(2) / 12.0).sum();
+        pair.mad_variance = Some(((2.0 * (1.0 - pair.correlation)).max(1e-12) / correction).max(rounding));
+    }
+}
+
 fn variance(pair: &Pair) -> f64 {
-    (2.0 * (1.0 - pair.correlation)).max(1e-12)
+    pair.mad_variance.unwrap_or(f64::INFINITY)
 }
 
 /// The weights trim the tails, so the weighted variances are too small by E[Z w(Z)] / (p E[w(Z)]).
@@ -33,19 +42,18 @@ pub fn variate_rows(pairs: &[Pair]) -> Vec<Vec<f64>> {
 }
 
 /// Rows whose sum of squares is the statistic Z.
-pub fn statistic_rows(pairs: &[Pair], correction: f64) -> Vec<Vec<f64>> {
+pub fn statistic_rows(pairs: &[Pair]) -> Vec<Vec<f64>> {
     let row = |pair| {
-        let gain = (correction / variance(pair)).sqrt();
+        let gain = variance(pair).recip().sqrt();
         combined(pair, gain, -gain)
     };
     pairs.iter().map(row).collect()
 }
 
-/// No correlation has moved by 0.001. Near 1 that says little about the variance 2 (1 - r), which must hold to 5% too.
+/// No correlation has moved by 0.001. Near 1 that says little about the variance of U - V, which must hold to 5% too.
 pub fn has_converged(before: &[Pair], after: &[Pair]) -> bool {
     let settled = |(a, b): (&Pair, &Pair)| {
-        let moved = (a.correlation - b.correlation).abs();
-        moved < 0.001 && moved < 0.025 * variance(b)
+        (a.correlation - b.correlation).abs() < 0.001 && (variance(a) - variance(b)).abs() < 0.05 * variance(b)
     };
     before.len() == after.len() && before.iter().zip(after).all(settled)
 }
@@ -69,22 +77,25 @@ impl Weighting {
 
     /// `rows` are from [`statistic_rows`].
     pub fn by_tail(mean: &[f64], rows: &[Vec<f64>], units: &[Units]) -> Self {
-        let steps_per_unit = Self::STEPS as f64 / chi_square_limit(1e-30, rows.len()).sqrt();
-        let root = |step| chi_square_tail((step as f64 / steps_per_unit).powi(2), rows.len()).sqrt();
+        let steps_per_unit = Self::STEPS as f64 / chi_square_limit(1e-30, rows.len() as f64).sqrt();
+        let root = |step| chi_square_tail((step as f64 / steps_per_unit).powi(2), rows.len() as f64).sqrt();
         let roots = (0..Self::STEPS).map(root).chain([0.0; 2]).collect();
         Self { statistic: Affine::new(mean, rows, units), rule: Rule::Tail { roots, steps_per_unit } }
     }
 
     /// Keeps the pixels whose tail is above `probability`.
     pub fn unchanged_only(mean: &[f64], rows: &[Vec<f64>], units: &[Units], probability: f64) -> Self {
-        Self { statistic: Affine::new(mean, rows, units), rule: Rule::Below(chi_square_limit(probability, rows.len())) }
+        Self {
+            statistic: Affine::new(mean, rows, units),
+            rule: Rule::Below(chi_square_limit(probability, rows.len() as f64)),
+        }
     }
 
     pub fn workspace(&self) -> Workspace {
         self.statistic.workspace()
     }
 
-    pub fn moments(&self, chunk: &Chunk, accumulator: &mut Accumulator, workspace: &mut Workspace) -> Moments {
+    pub fn add(&self, chunk: &Chunk, accumulator: &mut Accumulator, workspace: &mut Workspace) {
         accumulator.add_weighted(chunk, &self.statistic.shift, |centred, weights| {
             kernel::sum_squares(self.statistic.of_centred(centred, workspace), 0..self.statistic.outputs(), weights);
             match &self.rule {
@@ -92,7 +103,6 @@ impl Weighting {
                 Rule::Tail { roots, steps_per_unit } => kernel::interpolate_at_roots(weights, roots, *steps_per_unit),
             }
         });
-        accumulator.take()
     }
 }
 

@@ -2,11 +2,13 @@
 
 pub mod accumulate;
 pub mod affine;
+pub mod autocorrelation;
 pub mod cca;
 pub mod change_map;
 pub mod effective_n;
 pub mod factor;
 pub mod layers;
+pub mod levels;
 pub mod mad;
 pub mod mnf;
 pub mod moments;

@@ -115,9 +115,14 @@ impl Projection {
         });
 
         for (layer, planes) in self.planes().filter(|_| chunk.valid_count > 0) {
-            if let Touch::ChangeMap(limit) = layer.touch {
+            if let Touch::ChangeMap { limit, ref flat } = layer.touch {
                 let (before, map) = out.planes.split_at_mut(planes.start);
-                let statistic = bytemuck::cast_slice(before[planes.start - 1]);
+                let statistic: &mut [f32] = cast_slice_mut(before[planes.start - 1]);
+                if let Some(flat) = flat {
+                    let differs =
+                        kernel::differs_from(chunk.planes.iter().copied().zip(flat.iter().copied()), statistic.len());
+                    statistic.iter_mut().zip(differs).for_each(|(z, differs)| *z *= f32::from(differs));
+                }
                 change_map::flag(statistic, chunk.valid, chunk.window.width, limit, map[0]);
             }
         }
@@ -128,7 +133,7 @@ impl Projection {
     pub fn flagged(&self, output: &Chunk, core: Window) -> u64 {
         let maps = self
             .planes()
-            .filter(|(layer, _)| matches!(layer.touch, Touch::ChangeMap(_)))
+            .filter(|(layer, _)| matches!(layer.touch, Touch::ChangeMap { .. }))
             .map(|(_, planes)| output.planes[planes.start].bytes);
         let rows = maps.flat_map(|map| core.rows().map(move |y| &map[output.window.index(core.x, y)..][..core.width]));
         rows.map(|row| memchr::memchr_iter(1, row).count() as u64).sum()

@@ -5,7 +5,7 @@ use crate::chunk::{Chunk, Format};
 use crate::number::with_type;
 use crate::window::Window;
 
-/// Which pixels of an image to keep: one in `step`.
+/// Which pixels of an image to keep.
 #[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     pub shape: Shape,
@@ -17,8 +17,10 @@ pub struct Pattern {
 pub enum Shape {
     /// One pixel at a pseudo-random place in each run of `step`, so stripes in the scene cannot line up with it.
     Scattered,
-    Rows,
-    Columns,
+    /// Every `step`th column of every `step`th row.
+    Lattice,
+    /// Whole squares, which show what lies between the points of that lattice.
+    Patches,
 }
 
 /// How many pixels a sample should hold.
@@ -29,26 +31,42 @@ pub fn wanted(format: &Format) -> usize {
 impl Pattern {
     /// Keeps about `wanted` of the `valid` pixels.
     pub fn new(shape: Shape, image: Window, valid: u64, wanted: usize) -> Self {
-        let longest = match shape {
-            Shape::Scattered => usize::MAX,
-            Shape::Rows => image.height / 4,
-            Shape::Columns => image.width / 4,
-        };
-        Self { shape, image, step: (valid.div_ceil(wanted as u64) as usize).min(longest).max(1) }
+        let mut step = (valid.div_ceil(wanted as u64) as usize).max(1);
+        if shape != Shape::Scattered {
+            // However few pixels are valid, the lattice as a whole has to fit in memory.
+            let points = |step: usize| image.width.div_ceil(step) * image.height.div_ceil(step);
+            step = (step.isqrt() | 1..).step_by(2).find(|&step| points(step) <= 8 * wanted).unwrap_or(1);
+        }
+        Self { shape, image, step }
+    }
+
+    pub fn is_much_sparser_than(&self, other: &Self) -> bool {
+        self.step > other.step * if self.shape == Shape::Scattered { 4 } else { 2 }
+    }
+
+    /// The side of a patch, and how far apart patches start.
+    pub fn patches(&self) -> (usize, usize) {
+        let side = (2 * self.step).clamp(16, 128);
+        (side, (side * self.step).min(self.image.width.max(self.image.height) / 3).max(side))
     }
 
     /// The chosen pixels of a window, as indexes into the window.
     fn pixels(&self, window: Window) -> Vec<usize> {
+        let (side, period) = self.patches();
+        let is_on = |at: usize| match self.shape {
+            Shape::Lattice => at % self.step == self.step / 2,
+            Shape::Patches => self.step > 1 && (at % period).wrapping_sub((period - side) / 2) < side,
+            Shape::Scattered => false,
+        };
+        let columns: Vec<usize> = window.columns().filter(|&x| self.shape != Shape::Scattered && is_on(x)).collect();
         let (step, mut chosen) = (self.step, Vec::new());
         for y in window.rows() {
             let row = window.index(window.x, y);
             match self.shape {
-                Shape::Rows if y % step == step / 2 => chosen.extend(row..row + window.width),
-                Shape::Rows => {}
-                Shape::Columns => {
-                    let first = (step / 2 + step - window.x % step) % step;
-                    chosen.extend((first..window.width).step_by(step).map(|x| row + x));
+                Shape::Lattice | Shape::Patches if is_on(y) => {
+                    chosen.extend(columns.iter().map(|x| row + x - window.x))
                 }
+                Shape::Lattice | Shape::Patches => {}
                 Shape::Scattered => {
                     let start = self.image.index(window.x, y);
                     let span = start..start + window.width;

@@ -10,13 +10,13 @@ fn finite(value: f64) -> Option<f64> {
 }
 
 /// The chance that a chi-square variable exceeds `value`.
-pub fn chi_square_tail(value: f64, df: usize) -> f64 {
-    ChiSquared::new(df as f64).expect("at least one degree of freedom").sf(value)
+pub fn chi_square_tail(value: f64, df: f64) -> f64 {
+    ChiSquared::new(df).expect("at least one degree of freedom").sf(value)
 }
 
 /// The value whose [`chi_square_tail`] is `tail`. Bisection keeps its digits where `1 - tail` would lose them.
-pub fn chi_square_limit(tail: f64, df: usize) -> f64 {
-    let (mut low, mut high) = (0.0, 3.0 * df as f64 + 2000.0);
+pub fn chi_square_limit(tail: f64, df: f64) -> f64 {
+    let (mut low, mut high) = (0.0, 3.0 * df + 2000.0);
     for _ in 0..80 {
         let middle = 0.5 * (low + high);
         *(if chi_square_tail(middle, df) > tail { &mut low } else { &mut high }) = middle;
@@ -28,7 +28,7 @@ fn f_test(value: f64, f: f64, df: [f64; 2]) -> OverallTest {
     match FisherSnedecor::new(df[0], df[1]) {
         Ok(distribution) if f >= 0.0 => {
             // With very many observations the F distribution is a chi-square, which is summed more exactly.
-            let tail = if df[1] > 1e6 { chi_square_tail(f * df[0], df[0] as usize) } else { distribution.sf(f) };
+            let tail = if df[1] > 1e6 { chi_square_tail(f * df[0], df[0]) } else { distribution.sf(f) };
             OverallTest { value: finite(value), f: finite(f), df: Some(df), p_value: Some(tail) }
         }
         _ => OverallTest { value: finite(value), ..OverallTest::default() },
@@ -47,7 +47,7 @@ pub fn test(canonical: &mut Canonical, n: Option<f64>, significance: f64) -> Tes
         let (r, r2, df) = (pair.correlation, squares[k], pair.df as f64);
         let log_wilks: f64 = squares[k..].iter().map(|r2| (-r2).ln_1p()).sum();
         pair.chi_square = finite(-w * log_wilks);
-        pair.p_value = (w > 0.0).then(|| chi_square_tail(-w * log_wilks, pair.df));
+        pair.p_value = (w > 0.0).then(|| chi_square_tail(-w * log_wilks, df));
 
         let (rows, columns) = (p - k as f64, q - k as f64);
         let t = if rows.min(columns) == 1.0 {

@@ -20,7 +20,7 @@ pub use pack::{centre, centre_integers, difference, integer_difference, prefetch
 pub use pages::zeroed;
 pub use predictor::{undo_differences, undo_float_differences};
 pub use rows::Rows;
-pub use validity::{Invalid, and, count, mark_valid, or};
+pub use validity::{Invalid, and, count, differs_from, mark_valid, or};
 
 use pulp::Arch;
 

@@ -42,6 +42,19 @@ pub fn mark_valid(plane: Plane, invalid: Invalid, valid: &mut [u8]) {
     with_type!(plane.kind, T => run::<T>(plane.samples(), invalid, valid))
 }
 
+/// 1 where some plane holds a finite sample other than its own value.
+pub fn differs_from<'a>(planes: impl Iterator<Item = (Plane<'a>, f64)>, pixels: usize) -> Vec<u8> {
+    let (mut differs, mut own) = (vec![0; pixels], vec![0; pixels]);
+    for (plane, value) in planes {
+        mark_valid(plane, Invalid([Some(value), None]), &mut own);
+        or(&mut differs, &own);
+        if !differs.contains(&0) {
+            break;
+        }
+    }
+    differs
+}
+
 pub fn and(mask: &mut [u8], other: &[u8]) {
     vectorised!({ mask.iter_mut().zip(other).for_each(|(a, b)| *a &= b) })
 }

@@ -96,10 +96,11 @@ impl Model {
             ),
             (
                 self.method != Method::Change
-                    || self
-                        .change
-                        .as_ref()
-                        .is_some_and(|c| c.correction > 0.0 && c.significance > 0.0 && c.significance < 1.0),
+                    || self.change.as_ref().is_some_and(|c| {
+                        c.flat.as_ref().is_none_or(|flat| flat.len() == bands)
+                            && c.significance > 0.0
+                            && c.significance < 1.0
+                    }) && self.pairs.iter().all(|pair| pair.mad_variance > Some(0.0)),
                 "the change section is missing or out of range",
             ),
             (self.method != Method::Normalize || self.lines.len() == p && p == q, "there is not one line per band"),

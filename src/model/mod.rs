@@ -150,7 +150,9 @@ impl Band {
     /// A name short enough for a table. ENVI's long descriptions differ only in their middle.
     pub(crate) fn label(&self, most: usize) -> String {
         match (self.band, self.wavelength) {
-            (Some(band), Some(length)) if self.name.chars().count() > most => format!("{band} ({length:.0} nm)"),
+            (Some(band), Some(length)) if self.name.chars().count() > most => {
+                format!("{}{band} ({length:.0} nm)", if most < 20 { "" } else { "band " })
+            }
             _ => crate::words::shortened(&self.name, most),
         }
     }

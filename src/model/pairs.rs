@@ -38,6 +38,9 @@ pub struct Pair {
     pub x_stretch: [f64; 2],
     /// The values of V drawn as black and white.
     pub y_stretch: [f64; 2],
+    /// In `change` and `normalize`, the variance of U - V on unchanged ground, which the statistic divides by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mad_variance: Option<f64>,
     /// Wilks' lambda, for the test that this pair and all later ones are zero.
     pub wilks: f64,
     /// Bartlett's chi-square for that test.
@@ -98,6 +101,8 @@ pub struct Change {
     pub correction: f64,
     /// The level of each pixel's test.
     pub significance: f64,
+    /// The stored values of an area that is flat and equal in both dates, such as saturation. Its statistic is 0.
+    pub flat: Option<Vec<f64>>,
     /// Pixels flagged in the change map.
     pub changed_pixels: Option<u64>,
     /// Their share of the valid pixels.

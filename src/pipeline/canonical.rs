@@ -26,10 +26,9 @@ pub fn cca(sets: Sets, options: &Options) -> Result<Model> {
     let outcome = job.fit(choice, Goal::Solve(Method::Cca), |mut fit| {
         let model = &mut fit.outcome.model;
         let mut canonical = cca::solve(&fit.statistics, model.sets().0.len())?;
-        let transects =
-            fit.pixels.as_ref().map(|pixels| &pixels.samples[1..]).filter(|transects| !transects.is_empty());
+        let spatial = fit.pixels.as_ref().map(|pixels| &pixels.samples[1..]).filter(|spatial| !spatial.is_empty());
         model.effective_n =
-            model.n.zip(transects).map(|(n, transects)| effective_n(n, &canonical, &fit.statistics.mean, transects));
+            model.n.zip(spatial).map(|(n, spatial)| effective_n(n, &canonical, &fit.statistics.mean, spatial));
         let n = model.effective_n.or(model.n.map(|n| n as f64));
         model.tests = Some(significance::test(&mut canonical, n, options.significance.unwrap_or(0.05)));
         let rank = canonical.ranks.0 + canonical.ranks.1;

@@ -25,20 +25,13 @@ impl Model {
     /// Says why the bands span fewer directions than there are bands, if they do.
     pub(super) fn note_rank(&mut self, rank: usize) {
         let (bands, is_image) = (self.bands.len(), self.run.grid.is_some());
-        let cause = match self.n {
-            Some(n) if n < bands as u64 && !is_image => {
-                "there are more variables than observations; if each column is an observation, use --transpose".into()
-            }
+        let subject = format!("the {} have rank {rank}", counted(bands, if is_image { "band" } else { "variable" }));
+        self.run.notes.push(match self.n {
+            Some(n) if n < bands as u64 && !is_image => format!("there are {bands} variables and only {n} observations; if each column is an observation, use --transpose"),
             _ if rank == bands => return,
-            Some(n) if n <= bands as u64 => {
-                format!("there are only {}", counted(n, if is_image { "pixel" } else { "observation" }))
-            }
-            _ => "some are copies or combinations of others, to within rounding".into(),
-        };
-        self.run.notes.push(format!(
-            "the {} have rank {rank}: {cause}",
-            counted(bands, if is_image { "band" } else { "variable" })
-        ));
+            Some(n) if n <= bands as u64 => format!("{subject}: there are only {}", counted(n, if is_image { "pixel" } else { "observation" })),
+            _ => format!("{subject}: some are copies or combinations of others, to within rounding"),
+        });
     }
 }
 

@@ -198,7 +198,7 @@ impl Job<'_> {
         workers.watcher.begin("Encoding", pending.len() as u64);
         let encode = |(layer, paths): &(&Layer, Paths)| {
             let (classes, threads) =
-                (matches!(layer.touch, Touch::ChangeMap(_)), at_once.div_ceil(pending.len()).max(at_once.min(2)));
+                (matches!(layer.touch, Touch::ChangeMap { .. }), at_once.div_ceil(pending.len()).max(at_once.min(2)));
             paths.encoded.iter().try_for_each(|to| {
                 self.setup.encoder.encode(&paths.canvas, (to, &paths.shown), classes, threads, workers.watcher)
             })?;

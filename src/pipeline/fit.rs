@@ -37,7 +37,7 @@ pub struct Fit<'a> {
 pub struct Pixels<'a> {
     pub data: &'a Data<'a>,
     pub stream: Stream<'a>,
-    /// A scattered sample; for canonical correlation of images, then rows and columns.
+    /// A scattered sample; for canonical correlation of images, then a lattice and patches.
     pub samples: Vec<Sample>,
 }
 
@@ -114,7 +114,7 @@ impl Job<'_> {
 
     fn shapes(&self, goal: Goal) -> &'static [Shape] {
         match goal {
-            Goal::Solve(Method::Cca) if self.opened.is_image() => &[Shape::Scattered, Shape::Rows, Shape::Columns],
+            Goal::Solve(Method::Cca) if self.opened.is_image() => &[Shape::Scattered, Shape::Lattice, Shape::Patches],
             Goal::Solve(_) => &[Shape::Scattered],
             _ => &[],
         }
@@ -129,6 +129,9 @@ impl Job<'_> {
         let samples = self.shapes(goal).len()
             * sample::wanted(format).min(layout.tiling.image.pixels())
             * (2 * format.pixel_bytes() + 16);
+        // Measuring autocorrelation takes a few padded copies of the lattice.
+        let samples =
+            samples + if self.shapes(goal).len() > 1 { 100 * layout.tiling.image.pixels().min(1 << 17) } else { 0 };
         let drawing = self.drawing_needs(method, format);
         Needs {
             // Results wait at each level of the merge. The solver holds about eight square matrices, but only afterwards.
@@ -177,8 +180,12 @@ impl Job<'_> {
                 )
             }
             Some(x) if goal == Goal::Solve(Method::Normalize) => {
-                let undated: Vec<Band> = bands.iter().map(|band| Band { date: None, ..band.clone() }).collect();
-                let numbered = undated.iter().all(|band| band.number.is_some());
+                // The names as they were before the two sets' were made unique.
+                let plain = |&index: &usize| {
+                    let candidate = &offer.candidates[index];
+                    Band { date: None, name: candidate.given_name().into(), ..candidate.band.clone() }
+                };
+                let undated: Vec<Band> = selection.used.iter().map(plain).collect();
                 if 2 * x != count {
                     refuse!(
                         "the target has {} and the reference {}; pair them up with --bands or --exclude{skipped}",
@@ -187,7 +194,7 @@ impl Job<'_> {
                     );
                 }
                 // Two sensors number the same bands differently, so other numbers pair up in order.
-                if let (true, Ok(order)) = (numbered, same_bands(&undated[..x], &undated[x..]))
+                if let Ok(order) = same_bands(&undated[..x], &undated[x..])
                     && (0..x).all(|index| order.contains(&index))
                 {
                     let reference: Vec<usize> = order.iter().map(|index| selection.used[x + index]).collect();
@@ -279,6 +286,11 @@ impl Job<'_> {
         if 2 * census.in_every_band < census.in_some_band {
             let (every, some) = (grouped(census.in_every_band), grouped(census.in_some_band));
             run.notes.push(format!("under half of the {observation}s are used ({every} of {some}), mostly for gaps in {}; --exclude leaves those out", worst_bands(census, bands)));
+        }
+        if let Data::Scene(scene) = data
+            && let Some(value) = scene.doubtful_fill()
+        {
+            run.notes.push(format!("a corner holds {value} in every band, and counts as ground because the model knows no such fill; if it is fill, add --nodata {value}"));
         }
         if matches!(data, Data::Scene(scene) if scene.knows_clouds()) {
             let share = percent(census.cloudy, census.in_every_band);

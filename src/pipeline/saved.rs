@@ -11,6 +11,7 @@ use crate::model::{Band, Method, Model, Reading};
 use crate::options::Options;
 use crate::select::{Choice, Selection};
 use crate::stream::{Needs, Stream};
+use crate::words::listed;
 
 impl Model {
     /// Reads a `model.json`, or the one in a folder.
@@ -137,6 +138,19 @@ impl Job<'_> {
         let mut outcome = self.setup.outcome(model.clone(), &origins, &read)?;
         self.project(layers, used, &mut outcome)?;
         outcome.model.run.kept = kept;
+        let offered = used.iter().map(|&index| &self.opened.offer().candidates[index].band);
+        let renamed = offered
+            .zip(&model.bands)
+            .filter(|(own, known)| !own.name.eq_ignore_ascii_case(&known.name) && self.setup.command == "apply");
+        let renamed: Vec<String> = renamed
+            .filter(|(own, known)| own.number.is_none() || known.number.is_none())
+            .map(|(own, known)| format!("{} as {}", own.label(24), known.label(24)))
+            .collect();
+        outcome
+            .model
+            .run
+            .decisions
+            .extend((!renamed.is_empty()).then(|| format!("Matched by position: {}", listed(&renamed, 8))));
         self.setup.finish(outcome)
     }
 }

@@ -58,7 +58,7 @@ pub fn scan(stream: &mut Stream, solver: Solver, shapes: &[Shape]) -> Result<(Op
         && patterns
             .iter()
             .zip(&denser)
-            .any(|(first, dense)| first.step > 1 && (first.step > 4 * dense.step || dense.step == 1))
+            .any(|(first, dense)| first.step > dense.step && (dense.step == 1 || first.is_much_sparser_than(dense)))
     {
         patterns = denser;
         picks = stream.pass("Sampling", || (), |(), chunk| Ok(pick(&patterns, chunk)), merge_picks)?;

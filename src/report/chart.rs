@@ -110,7 +110,7 @@ impl Axis {
         names
             .iter()
             .enumerate()
-            .step_by(names.len().div_ceil(most).max(1))
+            .step_by(names.len().div_ceil(if names.len() > most { most / 3 } else { most }).max(1))
             .map(|(at, name)| (at as f64, shortened(name, 14)))
             .collect()
     }

@@ -42,7 +42,7 @@ pub fn data_uri(samples: &[u8], (width, height): (usize, usize)) -> String {
 }
 
 fn colours<T: AsRef<str>>(names: &[T]) -> String {
-    format!("{} as red, green, blue", listed(names, 3))
+    format!("{} as RGB", listed(names, 3))
 }
 
 fn caption(model: &Model, preview: &Preview) -> String {
@@ -66,7 +66,7 @@ fn caption(model: &Model, preview: &Preview) -> String {
 
 pub fn views<'a>(model: &Model, previews: &'a [Preview]) -> Vec<View<'a>> {
     let view = |preview: &'a Preview| View {
-        title: preview.name.clone(),
+        title: preview.name[..1].to_uppercase() + &preview.name[1..],
         caption: caption(model, preview),
         style: preview.style,
         size: preview.size,

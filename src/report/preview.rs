@@ -80,7 +80,7 @@ impl Previewer {
             let style = match layer.touch {
                 Touch::Gray(_) => Style::Levels,
                 Touch::SquaredLength => Style::Distances,
-                Touch::ChangeMap(_) => Style::ChangeMap,
+                Touch::ChangeMap { .. } => Style::ChangeMap,
                 _ => Style::Values,
             };
             wanted.push((&layer.name, style, false, planes.start, &layer.bands));

@@ -112,14 +112,21 @@ pub fn biplot(model: &Model, evidence: &Evidence) -> Option<Figure> {
     for (at, text, colour) in variables.chain(observations.filter(|_| scores.len() <= MOST_LABELS)) {
         let width = letter * text.chars().count().min(16) as f64;
         let places = [0.0, 1.0, -1.0].into_iter().flat_map(|lines| {
-            [at.0 + letter, at.0 - letter - width].map(|left| (left, left + width, at.1 + lines * line))
+            [at.0 > 0.0, at.0 <= 0.0]
+                .map(|right| if right { at.0 + letter } else { at.0 - letter - width })
+                .map(|left| (left, left + width, at.1 + lines * line))
         });
         let clashes =
             |a: &(f64, f64, f64), b: &(f64, f64, f64)| a.0 < b.1 && b.0 < a.1 && (a.2 - b.2).abs() < 0.99 * line;
         let is_free = |place: &(f64, f64, f64)| {
             across.contains(&place.0) && across.contains(&place.1) && !taken.iter().any(|other| clashes(place, other))
         };
-        if let Some(place) = places.into_iter().find(is_free) {
+        let hides_a_point = |place: &(f64, f64, f64)| {
+            scores.iter().any(|dot| (place.0..place.1).contains(&dot.0) && (dot.1 - place.2).abs() < 0.6 * line)
+        };
+        let free: Vec<_> = places.filter(is_free).collect();
+        if let Some(&place) = free.iter().find(|place| !hides_a_point(place)).or(free.first().filter(|_| colour != INK))
+        {
             let (x, side) = if place.0 > at.0 { (place.0, HPos::Left) } else { (place.1, HPos::Right) };
             chart.marks.push(Mark::Label((x, place.2), text.into(), colour, side));
             taken.push(place);

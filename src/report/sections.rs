@@ -245,13 +245,20 @@ fn by_hand(model: &Model) -> Vec<Section> {
             }
     };
     let (symbol, title) = if model.standardized { ("R", "Correlation matrix R") } else { ("S", "Covariance matrix S") };
+    let is_correlation = (0..bands.len()).all(|i| (entry(i, i) - 1.0).abs() < 1e-9);
     if bands.len() <= WIDEST {
         let header = || [String::new()].into_iter().chain(bands.iter().map(|band| shortened(&band.name, 14)));
         let mean: Option<Vec<String>> =
             [Some("Mean".into())].into_iter().chain(bands.iter().map(|band| band.mean.map(figure))).collect();
         sections.extend(mean.map(|mean| table("", header(), [mean].into_iter(), 1)));
-        let row =
-            |i: usize| [name(&bands[i])].into_iter().chain((0..bands.len()).map(|j| figure(entry(i, j)))).collect();
+        let row = |i: usize| {
+            [name(&bands[i])]
+                .into_iter()
+                .chain(
+                    (0..bands.len()).map(|j| if is_correlation { fixed(entry(i, j), 4) } else { figure(entry(i, j)) }),
+                )
+                .collect()
+        };
         sections.push(table(title, header(), (0..bands.len()).map(row), WIDEST));
     }
     sections.push(Section::Lines(vec![format!(
@@ -396,7 +403,7 @@ fn variates(model: &Model, most: usize) -> Vec<Section> {
 }
 
 fn alterations(model: &Model, most: usize) -> Section {
-    let cells = |pair: &Pair| vec![fixed(pair.correlation, 6), figure(2.0 * (1.0 - pair.correlation))];
+    let cells = |pair: &Pair| vec![fixed(pair.correlation, 6), or_dash(pair.mad_variance, figure)];
     table("On the unchanged ground", ["Pair", "r", "Variance of U - V"], numbered(&model.pairs, cells), most)
 }
 

@@ -215,6 +215,7 @@ fn candidate<'a>(layer: &Layer, file: &File, all: &[Layer], file_of: &impl Fn(&L
             .map(String::from)
             .collect(),
         skip: skip.map(|(ground, reason)| (ground, reason.into())),
+        shared_name: None,
     }
 }
 

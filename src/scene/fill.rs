@@ -19,6 +19,8 @@ pub struct Missing {
     pub rules: Vec<Rule>,
     /// All the fill that no file declared.
     pub inferred: Vec<Fill>,
+    /// A value that looks like fill, but was none in the scene that the model was made from.
+    pub doubtful: Option<f64>,
 }
 
 impl Missing {
@@ -34,7 +36,7 @@ impl Missing {
             invalid: Invalid([no_data.map_or(band.no_data, NoData::value), None]),
             shared_fill: None,
         };
-        let mut missing = Self { rules: facts.iter().map(declared).collect(), inferred: Vec::new() };
+        let mut missing = Self { rules: facts.iter().map(declared).collect(), inferred: Vec::new(), doubtful: None };
         if no_data.is_some() {
             return Ok(missing);
         }
@@ -42,25 +44,28 @@ impl Missing {
         missing
             .inferred
             .extend((0..layers.len()).filter(zero_is_fill).map(|slot| Fill { bands: vec![slot], value: 0.0 }));
+        let unmarked = |slot: usize| {
+            let input = input_of(inputs, slot);
+            let is_bare = facts[slot].no_data.is_none() && facts[slot].mask == Mask::None && !input.has_alpha;
+            is_bare && !zero_is_fill(&slot) && input.pixels.raster.grid.is_georeferenced()
+        };
+        let mut in_corners = Vec::new();
+        for bands in stacks(layers).into_iter().filter(|bands| bands.iter().all(|&slot| unmarked(slot))) {
+            in_corners.extend(
+                corner_values(inputs, &bands, resources)?.into_iter().map(|value| Fill { bands: bands.clone(), value }),
+            );
+        }
+        // A tile's own corners say nothing about the scene that it was cut from.
         if let Some(reading) = like {
             let applies =
                 |fill: &&Fill| fill.bands.iter().all(|&band| band < layers.len()) && !missing.inferred.contains(fill);
-            let recorded: Vec<Fill> = reading.fill.iter().filter(applies).cloned().collect();
-            missing.inferred.extend(recorded);
-        } else {
-            let unmarked = |slot: usize| {
-                let input = input_of(inputs, slot).0;
-                let is_bare = facts[slot].no_data.is_none() && facts[slot].mask == Mask::None && !input.has_alpha;
-                is_bare && !zero_is_fill(&slot) && input.pixels.raster.grid.is_georeferenced()
-            };
-            for bands in stacks(layers).into_iter().filter(|bands| bands.iter().all(|&slot| unmarked(slot))) {
-                missing.inferred.extend(
-                    corner_values(inputs, &bands, resources)?
-                        .into_iter()
-                        .map(|value| Fill { bands: bands.clone(), value }),
-                );
-            }
+            missing.doubtful = in_corners
+                .iter()
+                .map(|fill| fill.value)
+                .find(|&value| reading.fill.iter().all(|fill| fill.value != value));
+            in_corners = reading.fill.iter().filter(applies).cloned().collect();
         }
+        missing.inferred.extend(in_corners);
         for fill in &missing.inferred {
             match fill.bands[..] {
                 [band] if missing.rules[band].invalid.0[1].is_none() => {
@@ -111,12 +116,8 @@ impl Missing {
     }
 }
 
-/// The input that has a band, and which of its planes that is.
-fn input_of<'a, 'b>(inputs: &'a [Input<'b>], slot: usize) -> (&'a Input<'b>, usize) {
-    inputs
-        .iter()
-        .find_map(|input| Some((input, input.slots.iter().position(|&own| own == slot)?)))
-        .expect("every band has an input")
+fn input_of<'a, 'b>(inputs: &'a [Input<'b>], slot: usize) -> &'a Input<'b> {
+    inputs.iter().find(|input| input.slots.contains(&slot)).expect("every band has an input")
 }
 
 /// The groups of bands that share a footprint: each scene, since two dates have two footprints.

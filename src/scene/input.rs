@@ -236,11 +236,8 @@ impl<'a> Input<'a> {
         scratch.source_masks.set(&sources[planes.len()..]);
         let (valid, mut for_warp, mut refills) = (scratch.valid.sized::<u8>(from.pixels()), Vec::new(), Vec::new());
         // Fill that takes several bands to tell is kept out of the blend, and put back where it was all there was.
-        let mut ground = vec![0; if rules.iter().any(|rule| rule.shared_fill.is_some()) { from.pixels() } else { 0 }];
-        for (source, rule) in sources.iter().zip(rules).filter(|(_, rule)| rule.shared_fill.is_some()) {
-            kernel::mark_valid(*source, Invalid([rule.shared_fill, None]), valid);
-            kernel::or(&mut ground, valid);
-        }
+        let filled = sources.iter().zip(rules).filter_map(|(source, rule)| Some((*source, rule.shared_fill?)));
+        let ground = kernel::differs_from(filled, from.pixels());
         for (band, (plane, rule)) in planes.iter_mut().zip(rules).enumerate() {
             kernel::mark_valid(sources[band], rule.invalid, valid);
             refills.push(rule.shared_fill.filter(|_| kernel::count(valid) == valid.len()));

@@ -122,6 +122,10 @@ impl<'a> Scene<'a> {
         })
     }
 
+    pub fn doubtful_fill(&self) -> Option<f64> {
+        self.missing.doubtful
+    }
+
     pub fn knows_clouds(&self) -> bool {
         !self.clouds.is_empty()
     }

@@ -23,7 +23,6 @@ pub struct SceneReader<'a> {
     gate: Buffer,
     /// Where `--mask` and `--bounds` allow; empty if they allow everything.
     allowed: Vec<u8>,
-    spare: Vec<u8>,
 }
 
 impl<'a> SceneReader<'a> {
@@ -37,7 +36,6 @@ impl<'a> SceneReader<'a> {
             masks: (0..=scene.inputs.len()).map(|_| Masks::default()).collect(),
             gate: Buffer::default(),
             allowed: Vec::new(),
-            spare: Vec::new(),
         }
     }
 
@@ -92,18 +90,11 @@ impl<'a> SceneReader<'a> {
     fn screen(&mut self, chunk: &mut ChunkMut) -> Census {
         let (scene, pixels) = (self.scene, chunk.window.pixels());
         let plane = |slot: usize| Plane { kind: scene.layout.format.kinds[slot], bytes: chunk.planes[slot] };
-        self.spare.resize(pixels, 0);
+
         // For each band, where it is not the fill that it shares with others.
         let (mut not_fill, mut fill_of): (Vec<Vec<u8>>, _) = (Vec::new(), vec![None; chunk.planes.len()]);
         for fill in scene.missing.shared() {
-            let mut ground = vec![0; pixels];
-            for &slot in &fill.bands {
-                kernel::mark_valid(plane(slot), Invalid([Some(fill.value), None]), &mut self.spare);
-                kernel::or(&mut ground, &self.spare);
-                if !ground.contains(&0) {
-                    break;
-                }
-            }
+            let mut ground = kernel::differs_from(fill.bands.iter().map(|&slot| (plane(slot), fill.value)), pixels);
             if ground.contains(&0) {
                 let mut earlier: Vec<usize> =
                     fill.bands.iter().filter_map(|&slot| fill_of[slot].replace(not_fill.len())).collect();
@@ -131,8 +122,7 @@ impl<'a> SceneReader<'a> {
     }
 
     fn count_clouds(&mut self, chunk: &mut ChunkMut, census: &mut Census) -> Result<()> {
-        let (scene, mut cloudy) = (self.scene, std::mem::take(&mut self.spare));
-        cloudy.fill(0);
+        let (scene, mut cloudy) = (self.scene, vec![0; chunk.valid.len()]);
         let mut usable = chunk.valid.to_vec();
         for (input, flags) in &scene.clouds {
             flag_clouds(self.read_gate(input, chunk.window, Rule::default())?.0, *flags, &mut cloudy, &mut usable);
@@ -143,7 +133,7 @@ impl<'a> SceneReader<'a> {
             chunk.valid.copy_from_slice(&usable);
             census.used = kernel::count(chunk.valid) as u64;
         }
-        self.spare = cloudy;
+
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use crate::model::{Band, Reading};
 use crate::words::{counted, listed};
 
 fn is_namesake(a: &Band, b: &Band) -> bool {
-    if a.number.is_some() { (&a.number, a.date) == (&b.number, b.date) } else { a.name == b.name }
+    if a.number.is_some() { (&a.number, a.date) == (&b.number, b.date) } else { a.name.eq_ignore_ascii_case(&b.name) }
 }
 
 fn names<'a>(bands: impl IntoIterator<Item = &'a Band>) -> String {
@@ -26,8 +26,12 @@ pub fn like(offered: &[Candidate], bands: &[Band], reading: &Reading) -> Result<
             names(live.iter().map(|&index| &offered[index].band))
         )
     };
-    let find =
-        |band: &Band| offered.iter().position(|c| is_namesake(band, &c.band) && c.ground() != Some(Ground::Text));
+    let among =
+        |same: &dyn Fn(&Band) -> bool| offered.iter().position(|c| same(&c.band) && c.ground() != Some(Ground::Text));
+    let find = |band: &Band| {
+        among(&|other| is_namesake(band, other) && other.name == band.name)
+            .or_else(|| among(&|other| is_namesake(band, other)))
+    };
     let by_name: Option<Vec<usize>> = bands.iter().map(find).collect();
     // The first set alone is what `normalize` is applied to.
     let layers_agree =
@@ -74,8 +78,15 @@ fn check_wavelength(a: &Band, b: &Band) -> Result<()> {
 
 /// Where each of `bands` is among `others`, which have to be the same bands and no more.
 pub fn same_bands(bands: &[Band], others: &[Band]) -> Result<Vec<usize>> {
-    let by_name: Option<Vec<usize>> =
-        bands.iter().map(|band| others.iter().position(|other| is_namesake(band, other))).collect();
+    let by_name: Option<Vec<usize>> = bands
+        .iter()
+        .map(|band| {
+            others
+                .iter()
+                .position(|other| other.name == band.name && band.number.is_none())
+                .or_else(|| others.iter().position(|other| is_namesake(band, other)))
+        })
+        .collect();
     let corresponds = |(a, b): (&Band, &Band)| match a.number.is_some() && b.number.is_some()
         || a.position.is_none() && b.position.is_none()
     {

@@ -33,11 +33,17 @@ pub struct Candidate {
     /// Other names that pick it.
     pub aliases: Vec<String>,
     pub skip: Option<(Ground, String)>,
+    /// Its name before that was made unique.
+    pub shared_name: Option<String>,
 }
 
 impl Candidate {
     pub fn named(name: impl Into<String>) -> Self {
         Self { band: Band::named(name), ..Self::default() }
+    }
+
+    pub fn given_name(&self) -> &str {
+        self.shared_name.as_ref().unwrap_or(&self.band.name)
     }
 
     fn ground(&self) -> Option<Ground> {
@@ -98,7 +104,8 @@ impl Offer {
                     candidate.band.name = format!("{name}_{last}");
                 }
                 uses.insert(candidate.band.name.clone(), 1);
-                candidate.aliases.push(name);
+                candidate.aliases.push(name.clone());
+                candidate.shared_name = Some(name);
             }
         }
         Self { candidates, sets: sizes, side_files }

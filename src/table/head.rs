@@ -14,6 +14,7 @@ pub struct Head {
     /// Rows above the observations, besides the header.
     pub passed_over: usize,
     pub numbers_as_header: bool,
+    pub has_header: bool,
 }
 
 struct Row<'a> {
@@ -88,7 +89,13 @@ impl Head {
         if !titles.is_empty() && titles.len() + 1 == usual_width && tally(usual_width - 1) != (0, 0) {
             titles.insert(0, String::new());
         }
-        let is_index = titles.first().is_some_and(|title| title.is_empty() || title == "Unnamed: 0");
+        // pandas leaves its index columns unnamed, and calls them "Unnamed: 0" once it has read them back.
+        let is_unnamed = |title: &String| title.is_empty() || title.starts_with("Unnamed: ");
+        let among_labels =
+            |column: usize| (0..column).all(|before| is_unnamed(&titles[before]) || !numeric.contains(&before));
+        let indexes = (0..titles.len().saturating_sub(1))
+            .rfind(|&column| is_unnamed(&titles[column]) && among_labels(column))
+            .map_or(0, |last| last + 1);
         titles.resize(titles.len().max(usual_width), String::new());
         // A column that starts out blank may yet hold numbers, unless it has no name either.
         let is_blank = |column: usize| tally(column) == (0, 0);
@@ -96,8 +103,7 @@ impl Head {
             .rfind(|&column| !is_blank(column) || !titles[column].is_empty())
             .map_or(0, |last| last + 1);
         titles.truncate(width);
-        let holds_numbers =
-            |column: usize| (column > 0 || !is_index) && (numeric.contains(&column) || tally(column).1 == 0);
+        let holds_numbers = |column: usize| column >= indexes && (numeric.contains(&column) || tally(column).1 == 0);
 
         let line = rows.get(first).ok_or_else(|| text.error("it has no rows of numbers"))?.record.line;
         let end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
@@ -109,6 +115,7 @@ impl Head {
             passed_over: first - usize::from(header.is_some()),
             titles,
             numbers_as_header,
+            has_header: header.is_some(),
         })
     }
 }
@@ -147,6 +154,10 @@ fn header_row<'a, 'b>(above: &'a [Row<'b>], numeric: &[usize]) -> Option<&'a Row
     before.filter(is_units).or(Some(last))
 }
 
+/// What the column of labels is commonly called.
+const LABEL_TITLES: &str = "name names id label sample site station plot country region state city species class group \
+    subject case item observation variable row index date year time band wavelength spectrum";
+
 /// Whether a first row of numbers names the columns: years, wavelengths, or the 0, 1, 2 that pandas writes.
 fn is_numeric_header(row: &Row, below: &[Row], numeric: &[usize]) -> bool {
     let under_blank_corner = row.text(0).is_empty() && below.iter().all(|row| !row.text(0).is_empty());
@@ -154,29 +165,24 @@ fn is_numeric_header(row: &Row, below: &[Row], numeric: &[usize]) -> bool {
     let Some(values) = columns.iter().map(|&column| row.number(column)).collect::<Option<Vec<f64>>>() else {
         return false;
     };
-    if values.len() < 2 || below.len() < 2 || !values.is_sorted_by(|a, b| a < b) {
+    if values.len() < 2 || below.len() < 2 || !values.is_sorted_by(|a, b| a < b) && !values.is_sorted_by(|a, b| a > b) {
         return false;
     }
     let column = |column: usize| below.iter().filter_map(move |row| row.number(column));
-    let counts_from_zero = values
-        .iter()
-        .zip(0..)
-        .all(|(&value, count)| row.text(columns[count as usize]) == count.to_string() && value == f64::from(count));
-    let is_fractional = |&index: &usize| column(index).any(|value| value.fract() != 0.0);
     let is_far_out = |(&value, &index): (&f64, &usize)| {
         let (low, high) = column(index)
             .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
         value > high + 10.0 * (high - low) || value < low - 10.0 * (high - low)
     };
-    let is_even_series = values.len() > 2
-        && values[0] >= 300.0
-        && values.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
-    let labelled = numeric[0] > 0;
-    under_blank_corner && (counts_from_zero || values[0] >= 300.0)
-        || counts_from_zero && columns.iter().all(is_fractional)
-        || values.len() > 2 && values[0] >= 300.0 && values.iter().zip(columns).all(is_far_out)
-        || is_even_series
-            && labelled
-            && values[1] - values[0] <= 10.0
-            && values.iter().all(|value| value.fract() == 0.0)
+    let is_whole = columns.iter().all(|&index| row.text(index).bytes().all(|c| c.is_ascii_digit()));
+    let is_series = is_whole && values.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+    let counts = is_series && values[1] - values[0] == 1.0 && values[0] <= 1.0;
+    let is_large = values.len() > 2 && values.iter().all(|&value| value >= 300.0);
+    let over_fractions = columns.iter().all(|&index| column(index).any(|value| value.fract() != 0.0));
+    let is_titled = LABEL_TITLES.split_whitespace().any(|title| title.eq_ignore_ascii_case(row.text(0)));
+    is_titled && below.iter().all(|other| other.text(0) != row.text(0))
+        || under_blank_corner && (counts || values[0] >= 300.0 || numeric[0] > 0)
+        || over_fractions && (counts && (values[0] == 0.0 || values.len() > 3) || is_series && is_large)
+        || is_large && values.iter().zip(columns).all(is_far_out)
+        || is_large && is_series && numeric[0] > 0 && (values[1] - values[0]).abs() <= 10.0
 }

@@ -61,16 +61,34 @@ fn entries(records: &[Record], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec
         .ok_or("it holds no rows of numbers")?;
     let first = records[..last].iter().rposition(|record| numbers(record) == 0).map_or(0, |header| header + 1);
     let mut first = first + records[first..last].iter().take_while(|record| is_title(record)).count();
-    // Variables may be labelled 1, 2, 3 under a blank corner.
-    let counting = (1..=last - first).map(|number| number.to_string());
-    let numbered = last > first && records[first].cells.iter().cloned().eq([String::new()].into_iter().chain(counting));
-    first += usize::from(numbered);
+    // Variables may be labelled 1, 2, 3 or 0, 1, 2, which makes one row more than there are columns.
+    let titles = || records[first].cells.iter().filter(|cell| !cell.is_empty()).cloned();
+    let counts_from = |start: usize| titles().eq((start..start + last - first).map(|number| number.to_string()));
+    first += usize::from(last > first + 1 && (counts_from(0) || counts_from(1)) && records[last].filled() > 1);
+    let above = records[..first].last();
     let body = &records[first..=last];
     if body.len() > MAX_BANDS {
         return Err(format!("it has {} rows, and the limit is {MAX_BANDS} variables", body.len()));
     }
-    let labelled = numbered && !body.iter().any(|record| record.cells[0].is_empty())
-        || body.iter().all(|record| read(&record.cells[0]) == Cell::Text);
+    // A label may be a number under a blank corner, or two words where spaces separate the cells.
+    let words = |record: &Record| record.cells.iter().take_while(|cell| read(cell) == Cell::Text).count();
+    let has_corner =
+        above.is_some_and(|header| header.cells[0].is_empty()) && body.iter().all(|record| !record.cells[0].is_empty());
+    let is_worded = body.iter().all(|record| words(record) > 0);
+    let one_too_many = body.iter().map(numbers).max() == Some(body.len() + 1);
+    let label_cells =
+        usize::from(is_worded) + usize::from(one_too_many && (has_corner || is_worded && dialect.delimiter == b' '));
+    let is_bare_label =
+        |record: &Record| record.cells.len() > 1 && record.cells[1..].iter().all(|cell| read(cell) == Cell::Missing);
+    let lacks_first_row = above.is_some_and(is_bare_label) && is_worded && numbers(&body[0]) == 1;
+    if lacks_first_row
+        && body
+            .iter()
+            .flat_map(|record| &record.cells)
+            .all(|cell| !matches!(read(cell), Cell::Number(value) if value.abs() >= 1.0))
+    {
+        return Err("the diagonal is missing; for correlations, put a 1 at the end of each row".into());
+    }
     let row = |record: &Record| {
         let entry = |cell: &String| match read(cell) {
             Cell::Number(value) => Some(Ok(Entry::new(value, cell))),
@@ -80,13 +98,13 @@ fn entries(records: &[Record], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec
             Cell::Missing => None,
             Cell::Text => Some(Err(format!("line {}: {cell:?} is not a number", record.line + 1))),
         };
-        record.cells[usize::from(labelled)..].iter().filter_map(entry).collect::<Result<Vec<_>, _>>()
+        record.cells[label_cells.min(record.cells.len())..].iter().filter_map(entry).collect::<Result<Vec<_>, _>>()
     };
-    let header = records[..first]
-        .last()
-        .map(|record| record.cells.iter().filter(|cell| !cell.is_empty()).cloned().collect::<Vec<_>>());
+    let header = above.map(|record| record.cells.iter().filter(|cell| !cell.is_empty()).cloned().collect::<Vec<_>>());
     let names = match header {
-        _ if labelled => body.iter().map(|record| record.cells[0].clone()).collect(),
+        _ if label_cells > 0 => {
+            body.iter().map(|record| record.cells[..label_cells.min(record.cells.len())].join(" ")).collect()
+        }
         Some(names) if names.len() == body.len() => names,
         _ => (1..=body.len()).map(|number| format!("x{number}")).collect(),
     };
@@ -114,7 +132,9 @@ fn symmetric(names: &[String], rows: &[Vec<Entry>]) -> Result<Mat<f64>, String> 
     let slack = |i, j| at(rows, i, j).rounding.unwrap_or(finest) * (1.0 + 1e-9) + 1e-12 * at(rows, i, j).value.abs();
     for (i, j) in (0..size).flat_map(|i| (0..i).map(move |j| (i, j))) {
         let (below, above) = (at(rows, i, j).value, at(rows, j, i).value);
-        if (below - above).abs() > slack(i, j) + slack(j, i) {
+        // One digit's difference is rounding in 2611.84, but not in 0.4.
+        let scale = (at(rows, i, i).value * at(rows, j, j).value).abs().sqrt();
+        if (below - above).abs() > (slack(i, j) + slack(j, i)).min(0.06 * scale) {
             return Err(format!(
                 "the matrix is not symmetric: row {} has {above} for {}, but row {1} has {below} for {0}",
                 names[j], names[i]

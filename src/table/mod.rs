@@ -23,7 +23,7 @@ use self::text::Text;
 use crate::error::{Error, Result};
 use crate::select::{Candidate, Ground, Offer};
 use crate::stream::MAX_BANDS;
-use crate::words::counted;
+use crate::words::{counted, listed, shortened};
 
 pub fn is_table(path: &Path) -> bool {
     path.extension()
@@ -40,8 +40,8 @@ pub struct Table {
     /// As the header has them; empty where it has none.
     titles: Vec<String>,
     index: Index,
-    /// Whether the last row sums up the others.
-    has_total: bool,
+    /// The rows of the last block that come before any footer.
+    last_block_rows: usize,
 }
 
 impl Table {
@@ -65,8 +65,15 @@ impl Table {
             }
         };
         let offer = Offer::new(vec![head.titles.iter().enumerate().map(candidate).collect()], Vec::new());
-        let mut table =
-            Self { offer, decisions: Vec::new(), text, dialect, titles: head.titles, index, has_total: false };
+        let mut table = Self {
+            offer,
+            decisions: Vec::new(),
+            text,
+            dialect,
+            titles: head.titles,
+            index,
+            last_block_rows: usize::MAX,
+        };
         table.decisions.extend(
             (head.passed_over > 0).then(|| format!("Passed over {} above the table", counted(head.passed_over, "row"))),
         );
@@ -74,22 +81,35 @@ impl Table {
             .decisions
             .extend(head.numbers_as_header.then(|| "The first row holds numbers, and is taken as the header".into()));
 
-        let mut last_label = None;
-        table.each_row(table.index.blocks().saturating_sub(1), |_, record| {
-            last_label = record
-                .iter()
-                .find(|cell| !cell.trim_ascii().is_empty())
-                .map(|cell| String::from_utf8_lossy(cell).trim().to_lowercase());
+        table
+            .decisions
+            .extend((!head.has_header).then(|| "There is no header, so the first row is an observation".into()));
+        table.pass_over_footer()?;
+        Ok(table)
+    }
+
+    /// Leaves out the rows at the end that are a remark, or that sum up the others.
+    fn pass_over_footer(&mut self) -> Result<()> {
+        let (dialect, mut footer, mut rows) = (self.dialect, Vec::new(), 0);
+        self.each_row(self.index.blocks().saturating_sub(1), |row, record| {
+            let mut cells = record.iter().filter(|cell| !cell.trim_ascii().is_empty());
+            let first = cells.next().unwrap_or_default();
+            let label = String::from_utf8_lossy(first).trim().to_lowercase();
+            let is_total =
+                ["total", "totals", "grand total", "sum", "mean", "average"].contains(&label.trim_end_matches(':'));
+            let is_remark = label.starts_with(['#', '*']) || label.ends_with(':') || label.contains(": ");
+            if is_total || is_remark && cells.all(|cell| dialect.read(cell) == Cell::Text) {
+                footer.push(format!("{:?}", shortened(&label, 30)));
+            } else {
+                footer.clear();
+                rows = row + 1;
+            }
             Ok(())
         })?;
-        let is_total = |label: &String| {
-            ["total", "totals", "grand total", "sum", "mean", "average"].contains(&label.trim_end_matches(':'))
-        };
-        if let Some(label) = last_label.filter(is_total) {
-            table.has_total = true;
-            table.decisions.push(format!("Passed over the last row, which is labelled {label:?}"));
-        }
-        Ok(table)
+        self.last_block_rows = rows;
+        self.decisions
+            .extend((!footer.is_empty()).then(|| format!("Passed over below the table: {}", listed(&footer, 4))));
+        Ok(())
     }
 
     /// Calls `each` with the place and the cells of every row in a block that is not blank.
@@ -101,19 +121,11 @@ impl Table {
     ) -> Result<()> {
         let span = self.index.span(block);
         let text = self.dialect.normalised(self.text.utf8(span.clone())?);
-        let (mut reader, mut record, mut held) =
-            (self.dialect.reader(&text), csv::ByteRecord::new(), csv::ByteRecord::new());
-        let drops_last = self.has_total && block + 1 == self.index.blocks();
-        let mut row = 0;
-        while reader.read_byte_record(&mut record).map_err(|cause| self.text.error(cause))? {
+        let (mut reader, mut record, mut row) = (self.dialect.reader(&text), csv::ByteRecord::new(), 0);
+        let rows = if block + 1 == self.index.blocks() { self.last_block_rows } else { usize::MAX };
+        while row < rows && reader.read_byte_record(&mut record).map_err(|cause| self.text.error(cause))? {
             if record.iter().all(|cell| cell.trim_ascii().is_empty()) {
                 continue;
-            }
-            if drops_last {
-                std::mem::swap(&mut record, &mut held);
-                if record.is_empty() {
-                    continue;
-                }
             }
             each(row, &record).map_err(|cause| {
                 let start = record.position().map_or(0, |position| position.byte() as usize);

@@ -1,11 +1,9 @@
 //! Scenes as their providers deliver them, with no options.
 
-use std::io::Write;
-
 use gdal::Metadata;
 use gdal::raster::{ColorEntry, ColorInterpretation, ColorTable, PaletteInterpretation};
 
-use crate::fixtures::{Cube, DECLARED_ZERO, GRID, Storage, TIFF, ZERO_FILL};
+use crate::fixtures::{Cube, DECLARED_ZERO, GRID, Storage, TIFF, ZERO_FILL, archives};
 use crate::support::{Scratch, names, reason};
 
 const LANDSAT_8: &str = "LC08_L2SP_040033_20240701_20240711_02_T1";
@@ -37,14 +35,9 @@ fn landsat(scratch: &Scratch) -> Cube {
 fn landsat_as_files_a_folder_a_pattern_or_an_archive() {
     let scratch = Scratch::new();
     let cube = landsat(&scratch);
-    let mut tar = tar::Builder::new(std::fs::File::create(scratch.at("download.tar")).unwrap());
-    let mut zip = zip::ZipWriter::new(std::fs::File::create(scratch.at("download.zip")).unwrap());
-    for (name, bytes) in scratch.snapshot("scene") {
-        tar.append_path_with_name(scratch.at(&format!("scene/{name}")), &name).unwrap();
-        zip.start_file(format!("inner/{name}"), zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(&bytes).unwrap();
-    }
-    drop((tar.into_inner().unwrap(), zip.finish().unwrap()));
+    let [tar, zip] = archives(&scratch, "scene");
+    scratch.save("download.tar", tar);
+    scratch.save("download.zip", zip);
     for input in ["scene/*", "scene", "'scene/*.TIF'", "download.tar", "download.zip", "scene/* download.tar"] {
         let model = scratch.model(input);
         cube.assert_described_by(&model);
@@ -144,13 +137,14 @@ fn a_container_s_variables_are_its_bands() {
         &scratch.at("scene.nc"),
         Storage { driver: "netCDF", fill: -1.0, ..DECLARED_ZERO },
         |dataset| {
-            for (band, name) in dataset.rasterbands().zip(["B10", "height", "B2", "B9"]) {
+            // GDAL adds each band's place to the name.
+            for (band, name) in dataset.rasterbands().zip(["B1", "height", "B0", "B"]) {
                 band.unwrap().set_metadata_item("NETCDF_VARNAME", name, "").unwrap();
             }
         },
     );
     let model = scratch.model("scene.nc");
-    assert_eq!((names(&model).as_str(), model.skipped[0].reason.as_str()), ("B2 B9 B10", "auxiliary layer"));
+    assert_eq!((names(&model).as_str(), model.skipped[0].reason.as_str()), ("B3 B4 B11", "auxiliary layer"));
     cube.pick([2, 3, 0]).assert_described_by(&model);
 }
 
@@ -300,4 +294,13 @@ fn a_url_is_read_in_ranges_and_its_credentials_are_not_kept() {
     ] {
         assert!(!text.contains("secret"));
     }
+}
+
+#[test]
+fn clipped_bands_keep_their_meaning_beside_other_files() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4).map(|band, x, _, value| if band == 0 && x == 40 { f64::NAN } else { value });
+    cube.write_bands(&scratch, &format!("scene/{LANDSAT_8}_{{}}_clip.tif"), "SR_B2 SR_B3 QA_PIXEL", ZERO_FILL);
+    cube.pick([3]).write::<u16>(&scratch.at("scene/terrain.tif"), TIFF);
+    cube.pick([0, 1, 3]).assert_described_by(&scratch.model("scene"));
 }

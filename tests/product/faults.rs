@@ -125,3 +125,28 @@ fn many_files_under_a_low_limit_and_inherited_settings() {
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     cube.assert_described_by(&pcimage::Model::load(scratch.at("pcs")).unwrap());
 }
+
+#[test]
+fn a_damaged_download_is_not_a_smaller_scene() {
+    let scratch = Scratch::new();
+    Cube::small(3).write_bands(&scratch, "scene/B{}.tif", "1 2 3", TIFF);
+    let [tar, mut zip] = crate::fixtures::archives(&scratch, "scene");
+    let third = tar.windows(6).position(|name| name == b"B3.tif").unwrap();
+    scratch.save("cut.tar", &tar[..third]);
+    scratch.refused("cut.tar", "cut.tar: the archive is damaged");
+    zip[5000] ^= 1;
+    scratch.save("flipped.zip", zip);
+    scratch.refused("flipped.zip", "B1.tif: Invalid checksum");
+}
+
+#[test]
+fn netcdf_that_lacks_only_its_last_bytes() {
+    let scratch = Scratch::new();
+    for (bands, options) in [(1, "FORMAT=NC"), (2, "FORMAT=NC2")] {
+        Cube::small(bands).write::<f32>(&scratch.at("a.nc"), Storage { driver: "netCDF", options, ..TIFF });
+        scratch.run("a.nc a.nc");
+        let bytes = std::fs::read(scratch.at("a.nc")).unwrap();
+        scratch.save("a.nc", &bytes[..bytes.len() - 8]);
+        scratch.refused("a.nc a.nc", "truncated");
+    }
+}

@@ -1,5 +1,6 @@
 //! Generated scenes, written and read through GDAL, and their statistics the plain way.
 
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
@@ -205,4 +206,16 @@ pub fn identity(size: usize) -> impl Iterator<Item = f64> {
 
 pub fn transform_of(path: &Path) -> [f64; 6] {
     Dataset::open(path).unwrap().geo_transform().unwrap()
+}
+
+/// A folder's files as a tar, and in a subfolder of a zip.
+pub fn archives(scratch: &Scratch, folder: &str) -> [Vec<u8>; 2] {
+    let (mut tar, mut zip) = (tar::Builder::new(Vec::new()), zip::ZipWriter::new(Cursor::new(Vec::new())));
+    let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (name, bytes) in scratch.snapshot(folder) {
+        tar.append_path_with_name(scratch.at(&format!("{folder}/{name}")), &name).unwrap();
+        zip.start_file(format!("inner/{name}"), stored).unwrap();
+        zip.write_all(&bytes).unwrap();
+    }
+    [tar.into_inner().unwrap(), zip.finish().unwrap().into_inner()]
 }

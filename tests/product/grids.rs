@@ -170,3 +170,13 @@ fn every_kind_of_georeferencing_reaches_the_outputs() {
     assert_eq!(["SAMP_OFF", "LINE_OFF"].map(|key| image.metadata_item(key, "RPC").unwrap()), ["30", "35"]);
     assert_eq!(image.gcp_spatial_ref().unwrap().auth_code().unwrap(), 32611);
 }
+
+#[test]
+fn bounds_on_a_rotated_grid_keep_only_the_centres_inside() {
+    let (scratch, cube) = (Scratch::new(), Cube::small(2));
+    cube.write::<u16>(&scratch.at("a.tif"), Storage { grid: Some([0.0, 4.0, 3.0, 0.0, 3.0, -4.0]), ..TIFF });
+    let is_inside =
+        |x: f64, y: f64| (200.0..300.0).contains(&(4.0 * x + 3.0 * y)) && (-50.0..50.0).contains(&(3.0 * x - 4.0 * y));
+    cube.without(|x, y| !is_inside(x as f64 + 0.5, y as f64 + 0.5))
+        .assert_described_by(&scratch.model("a.tif --bounds 200,-50,300,50"));
+}

@@ -83,8 +83,10 @@ fn neither_threads_nor_memory_change_a_bit() {
         ["a.tif --scores", "mnf a.tif --denoise", "cca --x a.tif --y b.tif", "change --before a.tif --after b.tif"]
     {
         let results = ["--threads 1", "--threads 7", "--memory 36M"].map(|means| {
-            scratch.run(&format!("{command} --out run --overwrite --no-report {means}"));
-            scratch.snapshot("run")
+            scratch.run(&format!("{command} --out run --no-report {means}"));
+            let files = scratch.snapshot("run");
+            std::fs::remove_dir_all(scratch.at("run")).unwrap();
+            files
         });
         assert!(results[0] == results[1] && results[0] == results[2], "{command}");
     }

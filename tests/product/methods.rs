@@ -142,3 +142,30 @@ fn unrelated_scenes_are_significant_about_as_often_as_chance() {
     let white = |seed| scene(0).map(|_, _, _, _| 0.0).noisy(1.0, seed);
     assert!(fit(&white(1), &white(2)).effective_n > Some(0.98 * 130.0 * 170.0));
 }
+
+#[test]
+fn the_effective_n_follows_the_texture_at_any_size_direction_and_mask() {
+    let effective = |size: usize, field: &dyn Fn(&Cube, usize, usize) -> f64| {
+        let [x, y] = [0, 1].map(|seed| {
+            let white = Cube { width: size + 20, height: size + 20, bands: vec![vec![0.0; (size + 20).pow(2)]] }
+                .noisy(1.0, seed);
+            (0..size * size).map(|at| field(&white, at % size, at / size)).collect::<Vec<f64>>()
+        });
+        let image = |values| pcimage::Array::image(values, 1, size, size).unwrap().into();
+        let model = pcimage::cca(pcimage::Sets::Separate(image(&x), image(&y)), &Default::default()).unwrap();
+        model.n.unwrap() as f64 / model.effective_n.unwrap()
+    };
+    // A sum of 15 pixels along a line has the autocorrelation 1 - h / 15, whose squares sum to 10.02.
+    let streaks =
+        |white: &Cube, x: usize, y: usize| (0..15).map(|k| white.bands[0][(y + k) * white.width + x + k]).sum::<f64>();
+    assert_close([effective(200, &streaks)], [10.0], 2.5);
+    // Along both axes, and in an image so large that it is measured in two parts. 1 - h / 5 gives 3.4 each way.
+    let squares = |white: &Cube, x: usize, y: usize| {
+        (0..25).map(|k| white.bands[0][(y + k / 5) * white.width + x + k % 5]).sum::<f64>()
+    };
+    assert_close([effective(900, &squares)], [3.4 * 3.4], 2.5);
+    let sparse = |white: &Cube, x: usize, y: usize| {
+        if x.is_multiple_of(3) && y.is_multiple_of(3) { streaks(white, x, y) } else { f64::NAN }
+    };
+    assert_close([effective(240, &sparse)], [3.4], 0.8);
+}

@@ -61,6 +61,10 @@ fn a_failed_write_leaves_the_earlier_results() {
         &scratch.command("ulimit -f 1500", "scene --standardize --scores --out pcs").output().unwrap(),
         "pcs/scores.tif: File too large",
     );
+    scratch.refused(
+        "scene --out pcs --threads 4 --co COMPRESS=JPEG --co JPEGTABLESMODE=1 --scores",
+        "scores.tif: cannot be written",
+    );
     if !rustix::process::geteuid().is_root() {
         let permit = |mode| std::fs::set_permissions(scratch.at("pcs"), std::fs::Permissions::from_mode(mode)).unwrap();
         permit(0o555);
@@ -115,4 +119,12 @@ fn a_closed_pipe_is_no_failure() {
     let writer = std::io::pipe().unwrap().1;
     assert!(scratch.command("", "samples/olinda --out pcs").stdout(writer).status().unwrap().success());
     assert!(scratch.at("pcs/PC3.tif").exists());
+}
+
+#[test]
+fn results_in_a_folder_of_dates_do_not_hide_the_dates() {
+    let scratch = Scratch::new();
+    Cube::small(2).write_bands(&scratch, "dates/june/B{}.tif", "1 2", TIFF);
+    Cube::scene(2, 90, 70, 1).write_bands(&scratch, "dates/july/B{}.tif", "1 2", TIFF);
+    assert_eq!(scratch.model("dates --out dates").covariance, scratch.model("dates --out dates").covariance);
 }

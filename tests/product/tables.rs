@@ -22,6 +22,7 @@ fn every_spelling_of_a_table_reads_the_same() {
         BOYS.replace("name,", ""),
         format!("Five boys,2024,\n,,\n{BOYS},,\n\n"),
         BOYS.replace("height\n", "height\n,(lb),(in)\n"),
+        format!("{BOYS}\nSource: a school\n# end\n"),
         format!("{BOYS}F,,70\nG,NA,66\nTotal,650,461\n"),
         ",weight,height\n0,120,61\n1,125,60\n2,125,64\n3,135,68\n4,145,72".into(),
     ];
@@ -50,6 +51,10 @@ fn wavelengths_and_years_can_be_the_header() {
     let scratch = Scratch::new();
     scratch.save("spectra.csv", "sample,450,550,660\na,0.1,0.2,0.15\nb,0.12,0.25,0.1\nc,0.2,0.21,0.3\nd,0.1,0.3,0.2\n");
     assert_eq!(names(&scratch.model("spectra.csv")), "450 550 660");
+    scratch.save("years.csv", "country,2015,2000\nA,3000,90\nB,120,2500\nC,1999,7\n");
+    assert_eq!(names(&scratch.model("years.csv")), "2015 2000");
+    scratch.save("indexed.csv", ",1,2\n0,5,9\n1,7,3\n2,4,4\n");
+    assert_eq!(names(&scratch.model("indexed.csv")), "1 2");
     scratch.save("plain.csv", "1,2,3\n4,2,13\n7,8,1\n8,4,5\n");
     assert_eq!(scratch.model("plain.csv").n, Some(4));
 }
@@ -117,6 +122,9 @@ fn matrices_whole_or_halved_and_their_faults() {
         ("1,.80\n.08,1\n", "not symmetric"),
         ("1,.9,.9\n.9,1,-.9\n.9,-.9,1\n", "semidefinite"),
         ("1,2,3\n2,5,6\n", "neither square"),
+        ("a,1.00\nb,.50,1.00\nc,.30*,.20**,1.00\n", ".30*"),
+        ("a,-\nb,.5,-\nc,.3,.6,-\n", "diagonal"),
+        (",2,0\n2,6,2\n0,2,7\n", "neither square"),
     ] {
         scratch.save("S.csv", text);
         scratch.refused("pca --matrix S.csv", naming);

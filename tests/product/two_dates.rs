@@ -95,3 +95,28 @@ fn a_fit_that_cannot_be_trusted_is_an_error() {
     }
     pair(&Cube::small(3), &Cube::small(2)).refused("normalize --reference a.tif --target b.tif", "2 bands");
 }
+
+#[test]
+fn saturation_in_both_dates_is_neither_fitted_nor_flagged() {
+    let ground = Cube::scene(3, 300, 200, 0).as_bytes();
+    let date = |cube: Cube| cube.map(|_, _, y, value| if y < 20 { 255.0 } else { value.round() });
+    let scratch =
+        pair(&date(ground.noisy(1.0, 0)), &date(ground.map(|_, _, _, value| 0.8 * value + 5.0).noisy(1.0, 1)));
+    assert!(scratch.model(CHANGE).change.unwrap().changed_percent < Some(0.02));
+    assert_close(
+        scratch.model("normalize --reference a.tif --target b.tif").lines.iter().map(|line| line.slope),
+        [1.25; 3],
+        0.01,
+    );
+}
+
+#[test]
+fn rounding_alone_is_no_change() {
+    let ground = Cube::scene(4, 300, 200, 0).as_bytes();
+    for after in [ground.map(|_, _, _, value| 1.02 * value), ground.noisy(0.3, 0)] {
+        let scratch =
+            pair(&ground, &after.map(|_, x, y, value| value.round() + if x < 10 && y < 10 { 9.0 } else { 0.0 }));
+        let changed = scratch.model(CHANGE).change.unwrap().changed_pixels.unwrap();
+        assert!((100..140).contains(&changed), "{changed}");
+    }
+}
