@@ -11,6 +11,8 @@ use rand_distr::StandardNormal;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+type Pixel = (i32, i32);
+
 const RAILROAD_VALLEY: [[f64; 3]; 3] =
     [[2382.78, 2611.84, 2136.20], [2611.84, 3106.47, 2553.90], [2136.20, 2553.90, 2650.71]];
 const SIDE: usize = 200;
@@ -72,7 +74,7 @@ fn railroad_valley(folder: &Path, random: &mut StdRng) -> Result<()> {
 /// Olinda under another gain and offset and with fresh noise, where three round patches take other ground's pixels.
 fn second_date(first: &Path, folder: &Path, random: &mut StdRng) -> Result<()> {
     /// Centre, radius, and the centre of the ground that takes its place.
-    const PATCHES: [((i32, i32), i32, (i32, i32)); 3] =
+    const PATCHES: [(Pixel, i32, Pixel); 3] =
         [((60, 50), 22, (150, 290)), ((130, 270), 16, (50, 40)), ((310, 300), 14, (200, 200))];
     for (number, gain, offset) in
         [(1, 0.80, 14.0), (2, 0.82, 11.0), (3, 0.85, 8.0), (4, 0.90, 6.0), (5, 0.92, 4.0), (7, 0.94, 3.0)]

@@ -116,7 +116,7 @@ impl<'a> Array<'a> {
     /// Stands in for a file name, so that a rerun knows the same array from another.
     pub(crate) fn fingerprint(&self) -> String {
         let mut hasher = std::hash::DefaultHasher::new();
-        self.bytes.chunks((self.bytes.len() / 4096).max(64)).for_each(|run| run[..run.len().min(64)].hash(&mut hasher));
+        self.bytes.chunks((self.bytes.len() / 1024).max(64)).for_each(|run| run[..run.len().min(64)].hash(&mut hasher));
         format!("array:{}x{}x{}:{:016x}", self.bands, self.grid.height, self.grid.width, hasher.finish())
     }
 

@@ -90,7 +90,8 @@ impl Format {
     /// How many pixels a chunk should have: few enough to stay in cache, enough to outweigh its merge.
     pub fn chunk_pixels(&self) -> usize {
         let bytes = self.pixel_bytes().max(1);
-        ((768 << 10) / bytes).clamp(8192, 1 << 17).min((16 << 20) / bytes).max(1024)
+        let fewest = if self.bands() > 96 { 8192.min((16 << 20) / bytes) } else { 0 };
+        ((640 << 10) / bytes / 256 * 256).clamp(fewest.max(1024), 1 << 17)
     }
 
     /// The storage that a chunk of `pixels` takes.

@@ -20,7 +20,7 @@ pub fn working_bytes(bands: usize) -> usize {
 /// A value amid each band's samples. Shifting by it before squaring keeps the digits that a large mean would cost.
 /// It is whole for integers, so their products stay exact, and equals the value of a constant band.
 pub fn typical_values(chunk: &Chunk) -> Vec<f64> {
-    let spaced = chunk.pieces(chunk.valid.len().div_ceil(16).max(1));
+    let spaced = chunk.pieces(chunk.valid.len().div_ceil(4).max(1));
     let pixels: Vec<usize> = spaced.filter_map(|mut piece| piece.find(|&pixel| chunk.valid[pixel] != 0)).collect();
     let typical = |plane: &Plane| {
         let first = plane.at(pixels[0]);
@@ -36,7 +36,10 @@ pub fn centre(chunk: &Chunk, piece: Range<usize>, shift: &[f64], rows: &mut Rows
     rows.set_length(piece.len());
     kernel::centre(Plane::of(valid), 0.0, valid, rows.row_mut(0));
     for (band, (plane, &shift)) in chunk.planes.iter().zip(shift).enumerate() {
-        kernel::prefetch(plane.part(piece.end..chunk.valid.len().min(piece.end + piece.len())));
+        // Kept chunks come from main memory. Of doubles there are as many lines to ask for as there is work to do.
+        if plane.kind.size() < 8 {
+            kernel::prefetch(plane.part(piece.end..chunk.valid.len().min(piece.end + piece.len())).bytes);
+        }
         kernel::centre(plane.part(piece.clone()), shift, valid, rows.row_mut(band + 1));
     }
 }

@@ -25,7 +25,8 @@ pub enum Shape {
 
 /// How many pixels a sample should hold.
 pub fn wanted(format: &Format) -> usize {
-    ((5 << 20) / format.bands().max(1)).clamp(4096, 1 << 16)
+    let fewest = if format.bands() <= 512 { 1 << 14 } else { 1 << 12 };
+    ((10 << 20) / format.pixel_bytes().max(1)).clamp(fewest, 1 << 16)
 }
 
 impl Pattern {

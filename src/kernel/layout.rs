@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::transpose::transpose;
 use super::vectorised;
 use crate::window::Window;
 
@@ -28,14 +29,27 @@ impl Strided<'_> {
     fn scatter_as<T: Pod>(&self, offsets: &[usize], to: Window, planes: &mut [&mut [u8]]) {
         let (samples, common) = (bytemuck::cast_slice::<u8, T>(self.bytes), self.window.overlap(to));
         let stride = self.pixel_stride;
+        let are_neighbours = stride >= 8 && offsets.len() >= 8 && offsets.windows(2).all(|two| two[1] == two[0] + 1);
         // Every band is picked from one run of pixels while that run is in the first-level cache.
-        let run = if stride == 1 { usize::MAX } else { ((24 << 10) / (stride * size_of::<T>()) / 32 * 32).max(32) };
+        let run = if stride == 1 { usize::MAX } else { ((16 << 10) / (stride * size_of::<T>()) / 32 * 32).max(32) };
         vectorised!({
             for y in common.rows() {
-                for x in common.columns().step_by(run) {
+                let row = (y - self.window.y) * self.line_stride;
+                let mut left = common.x;
+                if are_neighbours && common.width > 0 {
+                    let from = &samples[row + (left - self.window.x) * stride + offsets[0]..];
+                    left += transpose(from, stride, common.width, planes, to.index(left, y));
+                }
+                for x in (left..common.columns().end).step_by(run) {
                     let length = run.min(common.columns().end - x);
-                    let start = (y - self.window.y) * self.line_stride + (x - self.window.x) * stride;
-                    for (offset, plane) in offsets.iter().zip(planes.iter_mut()) {
+                    let start = row + (x - self.window.x) * stride;
+                    for (band, (offset, plane)) in offsets.iter().zip(planes.iter_mut()).enumerate() {
+                        // The start of a far-away band's run would otherwise be waited for.
+                        if let Some(next) = offsets.get(band + 1).filter(|next| next.abs_diff(*offset) > 1 << 16) {
+                            super::prefetch(bytemuck::cast_slice(
+                                &samples[start + next..][..length.min(2048 / size_of::<T>())],
+                            ));
+                        }
                         let from = &samples[start + offset..][..(length - 1) * stride + 1];
                         let into = &mut bytemuck::cast_slice_mut(plane)[to.index(x, y)..][..length];
                         // A constant stride becomes vector shuffles.
@@ -46,6 +60,7 @@ impl Strided<'_> {
                             4 => pick(from, 4, into),
                             5 => pick(from, 5, into),
                             6 => pick(from, 6, into),
+                            7 => pick(from, 7, into),
                             8 => pick(from, 8, into),
                             _ => pick(from, stride, into),
                         }

@@ -24,7 +24,8 @@ pub fn decode_lzw<'a>(packed: &[u8], buffer: &'a mut [u8]) -> Option<&'a mut [u8
     'stream: while at < end {
         let width = (free.ilog2() as usize + 1).min(12);
         // The width holds until the table reaches the next power of two. A full table takes no more strings.
-        for next in free..(1 << width).max(free + 1) {
+        let entries = free..(1 << width).max(free + 1);
+        for next in entries {
             let word = match packed.get(bit / 8..).and_then(<[u8]>::first_chunk) {
                 Some(bytes) => u32::from_be_bytes(*bytes),
                 None if bit + width <= 8 * packed.len() => last_word(&packed[bit / 8..]),

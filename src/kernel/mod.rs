@@ -9,6 +9,8 @@ mod pack;
 mod pages;
 mod predictor;
 mod rows;
+mod text;
+mod transpose;
 mod validity;
 
 pub use gram::{add_integer_products, add_products, has_integer_products, triangle};
@@ -20,7 +22,8 @@ pub use pack::{centre, centre_integers, difference, integer_difference, prefetch
 pub use pages::zeroed;
 pub use predictor::{undo_differences, undo_float_differences};
 pub use rows::Rows;
-pub use validity::{Invalid, and, count, differs_from, mark_valid, or};
+pub use text::{find_separators, short_decimal};
+pub use validity::{Invalid, all_finite, and, count, differs_from, mark_valid, or};
 
 use pulp::Arch;
 

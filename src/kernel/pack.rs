@@ -5,16 +5,16 @@ use crate::chunk::Plane;
 use crate::number::{Kind, Number, with_type};
 
 /// Starts bringing some samples into the cache. A band's piece is too short for the processor to see it coming.
-#[inline]
-pub fn prefetch(plane: Plane) {
+#[inline(always)]
+pub fn prefetch(bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
-    for line in plane.bytes.chunks(crate::buffer::ALIGNMENT) {
+    for line in bytes.chunks(crate::buffer::ALIGNMENT) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = plane;
+    let _ = bytes;
 }
 
 /// `sample - shift`.

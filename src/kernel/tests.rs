@@ -7,6 +7,7 @@ use rand::prelude::*;
 
 use super::*;
 use crate::chunk::Plane;
+use crate::window::Window;
 
 thread_local! {
     pub(super) static FORCED: Cell<Option<Arch>> = const { Cell::new(None) };
@@ -110,6 +111,8 @@ fn missing_values() {
         mark_valid(Plane::of(&[0u8, 1, 2, 254, 255]), Invalid([Some(-10000.0), Some(255.0)]), &mut valid);
         assert_eq!(valid, [1, 1, 1, 1, 0]);
         assert_eq!(count(&[1; 1000]), 1000);
+        assert!(all_finite(Plane::of(&[f64::MIN, 0.0, f64::MAX])) && !all_finite(Plane::of(&floats[..2])));
+        assert!(!all_finite(Plane::of(&[1.0, f64::NEG_INFINITY])));
     });
 }
 
@@ -151,5 +154,59 @@ fn reflections_keep_the_products() {
             let product: f64 = factor.chunks(5).map(|row| row[i] * row[j]).sum();
             assert!((product - expected[triangle(i) + j]).abs() < 1e-12);
         }
+    });
+}
+
+#[test]
+fn interleaved_samples_reach_their_planes() {
+    fn check<T: crate::Number + std::fmt::Debug>(bands: usize) {
+        let (from, to) = (Window::whole(53, 3), Window { x: 2, y: 1, width: 50, height: 2 });
+        let samples: Vec<T> = (0..from.pixels() * bands).map(|at| T::from_f64((at % 30011) as f64)).collect();
+        let (offsets, mut planes) = (Vec::from_iter(1..bands), vec![T::zeroed(); to.pixels() * (bands - 1)]);
+        let source = Strided {
+            bytes: bytemuck::cast_slice(&samples),
+            sample_size: size_of::<T>(),
+            window: from,
+            pixel_stride: bands,
+            line_stride: 53 * bands,
+        };
+        source.scatter(
+            &offsets,
+            to,
+            &mut planes.chunks_mut(to.pixels()).map(bytemuck::cast_slice_mut).collect::<Vec<_>>(),
+        );
+        let expected = |at: usize| samples[from.index(2 + at % 50, 1 + at / 50 % 2) * bands + 1 + at / 100];
+        assert_eq!(planes, (0..planes.len()).map(expected).collect::<Vec<_>>());
+    }
+    on_every_instruction_set(|_| {
+        for bands in [2, 5, 9, 17, 38] {
+            [check::<u16>, check::<f32>, check::<f64>].iter().for_each(|check| check(bands));
+        }
+    });
+}
+
+#[test]
+fn short_decimals_equal_the_standard_library_s() {
+    let (mut random, mut read) = (StdRng::seed_from_u64(1), 0);
+    for _ in 0..200_000 {
+        let text: Vec<u8> = (0..24)
+            .map(|_| *b"01234567890123456789012345678901234567899..-,e/:\xb5".choose(&mut random).unwrap())
+            .collect();
+        let length = random.random_range(0..19);
+        if let Some(value) = short_decimal(&text, length, b'.') {
+            assert_eq!(Ok(value.to_bits()), str::from_utf8(&text[..length]).unwrap().parse().map(f64::to_bits));
+            read += 1;
+        }
+    }
+    assert!(read > 5000);
+}
+
+#[test]
+fn separators_are_found() {
+    on_every_instruction_set(|random| {
+        let (text, mut places): (Vec<u8>, _) =
+            ((0..333).map(|_| *b"12;,\n\r".choose(random).unwrap()).collect(), Vec::new());
+        find_separators(&text, b';', &mut places);
+        assert_eq!(places, (0..333).filter(|&at| b";\n\r".contains(&text[at as usize])).collect::<Vec<u32>>());
     });
 }

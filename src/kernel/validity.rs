@@ -9,9 +9,24 @@ use crate::number::{Kind, Number, with_type};
 pub struct Invalid(pub [Option<f64>; 2]);
 
 impl Invalid {
-    /// Whether samples of this kind are valid whatever they hold.
-    pub fn spares_all(self, kind: Kind) -> bool {
-        !kind.is_float() && self.0.iter().all(|&value| with_type!(kind, T => interval::<T>(value).is_none()))
+    /// Whether no sample of this kind can be one of these values.
+    pub fn is_out_of_reach(self, kind: Kind) -> bool {
+        self.0.iter().all(|&value| with_type!(kind, T => interval::<T>(value).is_none()))
+    }
+}
+
+pub fn all_finite(plane: Plane) -> bool {
+    // The magnitude's bits order floats as their values do, with infinity and NaN on top.
+    macro_rules! below_infinity {
+        ($float:ty, $bits:ty) => {
+            vectorised!({ plane.samples::<$bits>().iter().fold(0, |most, bits| (bits << 1).max(most)) })
+                < <$float>::INFINITY.to_bits() << 1
+        };
+    }
+    match plane.kind {
+        Kind::F32 => below_infinity!(f32, u32),
+        Kind::F64 => below_infinity!(f64, u64),
+        _ => true,
     }
 }
 

@@ -18,7 +18,7 @@ use crate::words::{counted, listed};
 
 /// The inputs, opened but not yet read.
 pub enum Opened<'a> {
-    Rasters(Catalogue),
+    Rasters(Box<Catalogue>),
     Table(Table, PathBuf),
     Arrays(Vec<Array<'a>>, Offer),
     Matrix { offer: Offer, matrix: Mat<f64>, n: Option<u64>, path: PathBuf },
@@ -54,7 +54,7 @@ impl<'a> Opened<'a> {
             _ if paths.len() < sets.len() => refuse!(usage: "the two sets have to be both rasters or both arrays"),
             _ if paths.iter().any(|paths| paths.is_empty()) => refuse!(usage: "no input was given"),
             (_, [[path]]) if are_tables(&paths[0]) => {
-                Self::Table(Table::open(path, options.transpose, resources.memory)?, path.clone())
+                Self::Table(Table::open(path, options.transpose, resources)?, path.clone())
             }
             _ if paths.iter().any(are_tables) => {
                 let tables = listed(
@@ -66,7 +66,7 @@ impl<'a> Opened<'a> {
                 );
                 refuse!(usage: "a table is analysed by itself, so join the columns in one file ({tables}); `pcimage cca table.csv --x a,b --y c,d` picks two groups")
             }
-            _ => Self::Rasters(Catalogue::open(&paths, options.mask.as_ref(), resources)?),
+            _ => Self::Rasters(Box::new(Catalogue::open(&paths, options.mask.as_ref(), resources)?)),
         };
         opened.check(options)?;
         Ok(opened)
@@ -92,10 +92,8 @@ impl<'a> Opened<'a> {
 
     pub fn offer(&self) -> &Offer {
         match self {
-            Self::Rasters(Catalogue { offer, .. })
-            | Self::Table(Table { offer, .. }, _)
-            | Self::Arrays(_, offer)
-            | Self::Matrix { offer, .. } => offer,
+            Self::Rasters(catalogue) => &catalogue.offer,
+            Self::Table(Table { offer, .. }, _) | Self::Arrays(_, offer) | Self::Matrix { offer, .. } => offer,
         }
     }
 

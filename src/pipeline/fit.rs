@@ -50,7 +50,8 @@ impl Job<'_> {
             catalogue.check_real(&selection.used)?;
         }
         self.check_bands(&mut selection, goal)?;
-        let (origins, read) = self.opened.files(&selection.used);
+        let (origins, read) =
+            setup.options.out.as_ref().map(|_| self.opened.files(&selection.used)).unwrap_or_default();
         let mut outcome = None;
         loop {
             let data = if let Opened::Matrix { .. } = self.opened {
@@ -128,10 +129,7 @@ impl Job<'_> {
         let partial = 4 * bands * bands * if method == Method::Mnf || self.solver(goal) == Solver::Svd { 2 } else { 1 };
         let samples = self.shapes(goal).len()
             * sample::wanted(format).min(layout.tiling.image.pixels())
-            * (2 * format.pixel_bytes() + 16);
-        // Measuring autocorrelation takes a few padded copies of the lattice.
-        let samples =
-            samples + if self.shapes(goal).len() > 1 { 100 * layout.tiling.image.pixels().min(1 << 17) } else { 0 };
+            * (format.pixel_bytes() + 8);
         let drawing = self.drawing_needs(method, format);
         Needs {
             // Results wait at each level of the merge. The solver holds about eight square matrices, but only afterwards.

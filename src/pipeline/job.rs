@@ -11,7 +11,7 @@ use crate::options::{Components, Options};
 use crate::raster::Encoder;
 use crate::report::{self, Evidence};
 use crate::select::Choice;
-use crate::stream::{Resources, Workers, default_memory};
+use crate::stream::{Machine, Resources, Workers};
 
 const MOST_THREADS: usize = 1024;
 
@@ -38,9 +38,7 @@ pub struct Outcome {
 
 impl<'a> Setup<'a> {
     pub fn new(command: &'static str, options: &'a Options) -> Result<Self> {
-        let threads = options
-            .threads
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS));
+        let threads = options.threads.unwrap_or_else(|| Machine::now().cores.min(MOST_THREADS));
         if !(1..=MOST_THREADS).contains(&threads) {
             refuse!(usage: "--threads takes a number from 1 to {MOST_THREADS}");
         }
@@ -52,9 +50,9 @@ impl<'a> Setup<'a> {
         {
             refuse!(usage: "-k has to be at least 1, and --stretch two rising percentiles");
         }
-        let mut workers = Workers::new(threads, options.watcher.as_deref().unwrap_or(&()))?;
+        let mut workers = Workers::new(threads, options.watcher.as_deref().unwrap_or(&()));
         workers.has_every_core = options.threads.is_none() && threads > 1;
-        let resources = Resources { workers, memory: options.memory.unwrap_or_else(default_memory) };
+        let resources = Resources { workers, memory: options.memory.unwrap_or_else(|| Machine::now().budget) };
         Ok(Self { command, options, resources, encoder: Encoder::new(options.format, &options.co)? })
     }
 

@@ -44,10 +44,10 @@ impl Bytes {
 
     fn with_handle<R>(&self, work: impl FnOnce(*mut gdal_sys::VSILFILE) -> Option<R>) -> Result<R> {
         let open = || {
-            // SAFETY: both arguments are C strings.
             let handle = checked(|| {
-                Some(unsafe { gdal_sys::VSIFOpenL(self.address.c_path().as_ptr(), c"rb".as_ptr()) })
-                    .filter(|h| !h.is_null())
+                // SAFETY: both arguments are C strings.
+                let handle = unsafe { gdal_sys::VSIFOpenL(self.address.c_path().as_ptr(), c"rb".as_ptr()) };
+                (!handle.is_null()).then_some(handle)
             });
             handle.map(Handle).map_err(|cause| self.address.error(cause))
         };

@@ -3,23 +3,6 @@
 use super::Layout;
 use crate::error::{Error, Result};
 
-/// A quarter of the available memory, cgroup limits included, and at most 2 GiB.
-pub fn default_memory() -> usize {
-    const MOST: u64 = 2 << 30;
-    let Ok(mut system) = sysinfo::System::new() else { return MOST as usize / 4 };
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let refresh = sysinfo::ProcessRefreshKind::nothing().without_tasks();
-        system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[pid]), false, refresh);
-        system.process(pid)?.cgroup_limits()
-    });
-    // A cgroup's page cache gives way when memory is asked for, so only its resident memory is taken.
-    let groups = [own, system.cgroup_limits()].into_iter().flatten();
-    let available =
-        groups.map(|group| group.total_memory.saturating_sub(group.rss)).fold(system.available_memory(), u64::min);
-    (available / 4).clamp(32 << 20, MOST) as usize
-}
-
 /// Memory that a method takes, beside the chunks themselves.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {

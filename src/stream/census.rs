@@ -55,7 +55,7 @@ impl Screen {
     pub fn add(&mut self, band: usize, plane: Plane, invalid: Invalid, masks: &[Option<&[u8]>], valid: &mut [u8]) {
         let pixels = valid.len();
         let mut count = pixels;
-        if masks.iter().any(Option::is_some) || !invalid.spares_all(plane.kind) {
+        if masks.iter().any(Option::is_some) || !invalid.is_out_of_reach(plane.kind) || !kernel::all_finite(plane) {
             let own = self.band.sized(pixels);
             kernel::mark_valid(plane, invalid, own);
             masks.iter().flatten().for_each(|mask| kernel::and(own, mask));

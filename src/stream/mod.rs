@@ -2,11 +2,13 @@
 
 mod budget;
 mod census;
+mod machine;
 mod source;
 mod workers;
 
-pub use budget::{Needs, default_memory};
+pub use budget::Needs;
 pub use census::{Census, Screen};
+pub use machine::Machine;
 pub use source::{Layout, MAX_BANDS, Reader, Source, Watcher};
 pub use workers::{Workers, joined};
 

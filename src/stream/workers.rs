@@ -1,29 +1,31 @@
 //! The one parallel driver.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Watcher;
 use crate::error::{Error, Result};
 
 /// A job's threads. The calling thread is one of them.
 pub struct Workers<'a> {
-    helpers: Option<rayon::ThreadPool>,
+    threads: usize,
+    /// Started by the first stage that has more than one task. If they cannot be, the calling thread does it all.
+    helpers: OnceLock<Option<ThreadPool>>,
     pub watcher: &'a dyn Watcher,
     /// Whether the user has left the number of threads to us.
     pub has_every_core: bool,
 }
 
 impl<'a> Workers<'a> {
-    pub fn new(threads: usize, watcher: &'a dyn Watcher) -> Result<Self> {
-        let helpers = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
-        let failed = |cause| Error::Usage(format!("cannot start {threads} threads ({cause}); lower --threads"));
-        Ok(Self { helpers: helpers.transpose().map_err(failed)?, watcher, has_every_core: false })
+    pub fn new(threads: usize, watcher: &'a dyn Watcher) -> Self {
+        Self { threads, helpers: OnceLock::new(), watcher, has_every_core: false }
     }
 
     pub fn threads(&self) -> usize {
-        1 + self.helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
+        self.threads
     }
 
     /// Runs tasks `0..count`, one thread per seat, and merges the results.
@@ -56,8 +58,9 @@ impl<'a> Workers<'a> {
             }
         };
         let (own, others) = seats.split_first_mut().expect("there is at least one seat");
-        match &self.helpers {
-            Some(helpers) if count > 1 => helpers.in_place_scope(|scope| {
+        let start = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
+        match (count > 1 && !others.is_empty()).then(|| self.helpers.get_or_init(start)) {
+            Some(Some(helpers)) => helpers.in_place_scope(|scope| {
                 others.iter_mut().take(count - 1).for_each(|seat| scope.spawn(|_| work(seat)));
                 work(own);
             }),
@@ -118,7 +121,7 @@ mod tests {
     #[test]
     fn the_shape_of_the_merge_does_not_depend_on_threads() {
         for threads in [1, 2, 7] {
-            let workers = Workers::new(threads, &()).unwrap();
+            let workers = Workers::new(threads, &());
             let shape =
                 workers.reduce(&mut vec![(); threads], 7, |_, at| Ok(at.to_string()), |a, b| format!("({a}{b})"));
             assert_eq!(shape.unwrap().unwrap(), "(((01)(23))((45)6))");

@@ -20,7 +20,6 @@ const MISSING: [&str; 12] = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "no
 const UNITS: [char; 6] = ['$', '€', '£', '¥', '₹', '%'];
 
 impl Decimal {
-    #[inline]
     pub fn read(self, cell: &[u8]) -> Cell {
         let plain = (self != Self::Comma || !cell.contains(&b'.'))
             .then(|| fast_float2::parse::<f64, _>(cell.trim_ascii()).ok());

@@ -100,9 +100,18 @@ impl Dialect {
         ))
     }
 
-    #[inline]
     pub fn read(self, cell: &[u8]) -> Cell {
         self.decimal.read(cell)
+    }
+
+    /// As [`Self::read`], for the first `length` bytes of a longer text, which lets plain numbers be read by the word.
+    #[inline(always)]
+    pub fn read_first(self, text: &[u8], length: usize) -> Cell {
+        let mark = if self.decimal == Decimal::Comma { b',' } else { b'.' };
+        match crate::kernel::short_decimal(text, length, mark) {
+            Some(value) => Cell::Number(value),
+            None => self.read(&text[..length]),
+        }
     }
 
     /// Drops the spaces that a CSV reader would trip over: those before a quote, and runs that are one separator.

@@ -5,6 +5,7 @@ mod dialect;
 mod head;
 mod index;
 mod matrix;
+mod record;
 mod rows;
 mod scores;
 mod text;
@@ -19,10 +20,11 @@ use self::cell::Cell;
 use self::dialect::Dialect;
 use self::head::Head;
 use self::index::Index;
+use self::record::{Cells, for_rows};
 use self::text::Text;
 use crate::error::{Error, Result};
 use crate::select::{Candidate, Ground, Offer};
-use crate::stream::MAX_BANDS;
+use crate::stream::{MAX_BANDS, Resources};
 use crate::words::{counted, listed, shortened};
 
 pub fn is_table(path: &Path) -> bool {
@@ -45,15 +47,15 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn open(path: &Path, transpose: bool, memory: usize) -> Result<Self> {
+    pub fn open(path: &Path, transpose: bool, resources: &Resources) -> Result<Self> {
         let mut text = Text::open(path)?;
         let mut dialect = Dialect::detect(&text)?;
         if transpose {
-            text = transposed(&text, dialect, memory)?;
+            text = transposed(&text, dialect, resources.memory)?;
             dialect.delimiter = b'\t';
         }
         let head = Head::read(&text, dialect)?;
-        let index = Index::build(&text, dialect, head.start, head.titles.len())?;
+        let index = Index::build(&text, dialect, head.start, head.titles.len(), &resources.workers)?;
         let unnamed =
             |column: usize| format!("x{}", head.is_numeric[..=column].iter().filter(|&&numeric| numeric).count());
         let candidate = |(column, title): (usize, &String)| match (head.is_numeric[column], title.is_empty()) {
@@ -92,7 +94,7 @@ impl Table {
     fn pass_over_footer(&mut self) -> Result<()> {
         let (dialect, mut footer, mut rows) = (self.dialect, Vec::new(), 0);
         self.each_row(self.index.blocks().saturating_sub(1), |row, record| {
-            let mut cells = record.iter().filter(|cell| !cell.trim_ascii().is_empty());
+            let mut cells = record.filled(0);
             let first = cells.next().unwrap_or_default();
             let label = String::from_utf8_lossy(first).trim().to_lowercase();
             let is_total =
@@ -114,27 +116,23 @@ impl Table {
 
     /// Calls `each` with the place and the cells of every row in a block that is not blank.
     /// An `Err` from it is reported with the row's line.
-    fn each_row(
-        &self,
-        block: usize,
-        mut each: impl FnMut(usize, &csv::ByteRecord) -> Result<(), String>,
-    ) -> Result<()> {
+    fn each_row(&self, block: usize, mut each: impl FnMut(usize, &Cells) -> Result<(), String>) -> Result<()> {
         let span = self.index.span(block);
         let text = self.dialect.normalised(self.text.utf8(span.clone())?);
-        let (mut reader, mut record, mut row) = (self.dialect.reader(&text), csv::ByteRecord::new(), 0);
-        let rows = if block + 1 == self.index.blocks() { self.last_block_rows } else { usize::MAX };
-        while row < rows && reader.read_byte_record(&mut record).map_err(|cause| self.text.error(cause))? {
-            if record.iter().all(|cell| cell.trim_ascii().is_empty()) {
-                continue;
-            }
-            each(row, &record).map_err(|cause| {
-                let start = record.position().map_or(0, |position| position.byte() as usize);
-                let start = text.len() - text[start..].trim_ascii_start().len();
-                self.text.error_at(span.start, &text[..start], cause)
-            })?;
-            row += 1;
-        }
-        Ok(())
+        let (rows, mut row) = (if block + 1 == self.index.blocks() { self.last_block_rows } else { usize::MAX }, 0);
+        for_rows(
+            &text,
+            self.dialect,
+            #[inline(always)]
+            |cells, offset| {
+                let above = || &text[..text.len() - text[offset..].trim_ascii_start().len()];
+                if row < rows {
+                    each(row, cells).map_err(|cause| self.text.error_at(span.start, above(), cause))?;
+                }
+                row += 1;
+                Ok(row < rows)
+            },
+        )
     }
 
     /// The first label of each of the first rows, if the table has labels.
@@ -142,7 +140,7 @@ impl Table {
         let mut labels = Vec::new();
         if let Some(column) = self.offer.candidates.iter().position(|candidate| candidate.skip.is_some()) {
             self.each_row(0, |_, record| {
-                labels.push(String::from_utf8_lossy(record.get(column).unwrap_or_default()).trim().into());
+                labels.push(String::from_utf8_lossy(record.get(column)).trim().into());
                 Ok(())
             })?;
         }

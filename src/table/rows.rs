@@ -64,31 +64,35 @@ impl Reader for RowReader<'_> {
         let Rows { table, used, invalid, layout, lengths } = self.source;
         let block = layout.tiling.index_of(chunk.window);
         let mut columns: Vec<&mut [f64]> = chunk.planes.iter_mut().map(|plane| cast_slice_mut(plane)).collect();
-        let (width, mut rows) = (table.titles.len(), 0);
+        let (width, dialect, mut rows) = (table.titles.len(), table.dialect, 0);
         let quoted = |cell: &[u8]| format!("{:?}", shortened(String::from_utf8_lossy(cell).trim(), 60));
-        table.each_row(block, |row, record| {
-            if let Some(extra) =
-                (width..record.len()).map(|column| &record[column]).find(|cell| !cell.trim_ascii().is_empty())
-            {
-                return Err(format!("the table has {width} columns, but this row goes on with {}", quoted(extra)));
-            }
-            for (values, &column) in columns.iter_mut().zip(used) {
-                let cell = record.get(column).unwrap_or_default();
-                *values.get_mut(row).ok_or("its quotes are not balanced")? = match table.dialect.read(cell) {
-                    Cell::Number(value) => value,
-                    Cell::Missing => f64::NAN,
-                    Cell::Text => {
-                        let name = &table.offer.candidates[column].band.name;
-                        return Err(format!(
-                            "{} in column {name} is not a number; mend it, or leave the column out with --exclude",
-                            quoted(cell)
-                        ));
-                    }
-                };
-            }
-            rows = row + 1;
-            Ok(())
-        })?;
+        table.each_row(
+            block,
+            #[inline(always)]
+            |row, record| {
+                if let Some(extra) = record.filled(width).next() {
+                    return Err(format!("the table has {width} columns, but this row goes on with {}", quoted(extra)));
+                }
+                for (values, &column) in columns.iter_mut().zip(used) {
+                    let (text, length) = record.onwards(column);
+                    let cell = &text[..length];
+                    *values.get_mut(row).ok_or("its quotes are not balanced")? = match dialect.read_first(text, length)
+                    {
+                        Cell::Number(value) => value,
+                        Cell::Missing => f64::NAN,
+                        Cell::Text => {
+                            let name = &table.offer.candidates[column].band.name;
+                            return Err(format!(
+                                "{} in column {name} is not a number; mend it, or leave the column out with --exclude",
+                                quoted(cell)
+                            ));
+                        }
+                    };
+                }
+                rows = row + 1;
+                Ok(())
+            },
+        )?;
         lengths[block].store(rows, Ordering::Relaxed);
         self.screen.begin(used.len(), chunk.valid);
         for (band, values) in columns.into_iter().enumerate() {

@@ -77,7 +77,7 @@ impl<'a> ScoresFile<'a> {
         };
         match self.rows {
             Some(rows) if !self.labels.is_empty() => rows.table.each_row(block, |row, record| {
-                self.labels.iter().for_each(|&column| push_label(&mut text, record.get(column).unwrap_or_default()));
+                self.labels.iter().for_each(|&column| push_label(&mut text, record.get(column)));
                 push_scores(&mut text, row);
                 Ok(())
             })?,

@@ -48,6 +48,10 @@ impl Text {
         self.span.clone()
     }
 
+    pub fn is_utf8(&self) -> bool {
+        self.encoding == UTF_8
+    }
+
     pub fn length(&self) -> u64 {
         self.span.end
     }

@@ -82,7 +82,7 @@ fn neither_threads_nor_memory_change_a_bit() {
     for command in
         ["a.tif --scores", "mnf a.tif --denoise", "cca --x a.tif --y b.tif", "change --before a.tif --after b.tif"]
     {
-        let results = ["--threads 1", "--threads 7", "--memory 36M"].map(|means| {
+        let results = ["--threads 1", "--threads 7", "--memory 28M"].map(|means| {
             scratch.run(&format!("{command} --out run --no-report {means}"));
             let files = scratch.snapshot("run");
             std::fs::remove_dir_all(scratch.at("run")).unwrap();

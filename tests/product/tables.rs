@@ -99,6 +99,14 @@ fn a_long_table_streams_and_its_scores_line_up() {
         assert_eq!(cells[0], format!("'={row}"));
         assert_close([cells[1].parse().unwrap_or(f64::NAN)], [expected], 1e-9);
     }
+    // Long enough to be indexed in segments, which start inside quotes or outside them.
+    for padded in [
+        text.replace("\n\",", &format!("{}\n\",", " ".repeat(300))),
+        text.replace("\n\",", &format!("{}\",", "x".repeat(300))),
+    ] {
+        scratch.save("table.csv", padded);
+        cube.assert_described_by(&scratch.model("table.csv"));
+    }
     scratch.save("table.csv", text + "last,1,x,2\n");
     scratch.refused("table.csv", "line 60002");
 }
