@@ -6,7 +6,7 @@ VENV := target/venv
 MATURIN := $(WITH_GDAL) $(VENV)/bin/maturin build --locked --manifest-path python/Cargo.toml --interpreter $(VENV)/bin/python
 PREFIX ?= $(HOME)/.local
 
-.PHONY: run build tools test test-rust test-python test-packages lint bench bench-kernels install wheel
+.PHONY: run build tools test test-rust test-python test-packages lint bench bench-arrays bench-kernels install wheel
 .NOTPARALLEL:
 
 run: build
@@ -55,6 +55,10 @@ lint: tools $(VENV)/ready
 # make bench ARGS="wide --seed 2"
 bench: build $(VENV)/ready
 	$(VENV)/bin/python benches/ratios/run.py $(ARGS)
+
+bench-arrays: wheel
+	$(VENV)/bin/pip install --quiet --force-reinstall --no-deps target/wheels/*.whl
+	$(VENV)/bin/python benches/ratios/arrays.py
 
 bench-kernels: tools
 	$(CARGO) bench --locked --bench kernels

@@ -27,7 +27,9 @@ ARRAYS = [
 def correlated(bands: int, pixels: int, dtype: str) -> NDArray[Any]:
     random = np.random.default_rng(1)
     period = min(pixels, 100_003)
-    values = 5000 + random.normal(size=(bands, bands)) * 300 * 0.7 ** np.arange(bands) @ random.normal(size=(bands, period))
+    values = 5000 + random.normal(size=(bands, bands)) * 300 * 0.7 ** np.arange(bands) @ random.normal(
+        size=(bands, period)
+    )
     return np.take((values + random.normal(0, 20, values.shape)).astype(dtype), np.arange(pixels) % period, axis=1)
 
 
@@ -60,7 +62,11 @@ def main() -> None:
         table = Path(folder, "table.csv")
         rows = pd.DataFrame(correlated(8, 100_000, "float64").T).to_csv(index=False, header=False, float_format="%.4f")
         table.write_text("a,b,c,d,e,f,g,h\n" + 100 * rows)
-        compare("10,000,000 x 8 CSV", lambda: pcimage.pca(table), lambda: np.linalg.eigh(np.cov(pd.read_csv(table).to_numpy().T)))
+        compare(
+            "10,000,000 x 8 CSV",
+            lambda: pcimage.pca(table),
+            lambda: np.linalg.eigh(np.cov(pd.read_csv(table).to_numpy().T)),
+        )
 
 
 if __name__ == "__main__":

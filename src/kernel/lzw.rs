@@ -1,5 +1,7 @@
 //! TIFF's LZW, decoded by copying from earlier output. Drone mosaics spend nearly all their time here.
 
+use super::vectorised;
+
 const CLEAR: usize = 256;
 const END: usize = 257;
 const FIRST_FREE: usize = 258;
@@ -12,58 +14,88 @@ const PREFIX: usize = 320;
 /// The bytes that [`decode_lzw`] needs in its buffer beyond the decoded length.
 pub const LZW_SLACK: usize = PREFIX + CODES + WIDE;
 
+/// Each string as where it starts in the buffer (high bits) and its length (low 16 bits).
+/// The last entry takes what a full table has no room for.
+type Strings = [u64; CODES + 1];
+
+#[derive(Clone, Copy)]
+struct Place {
+    /// In the stream.
+    bit: usize,
+    /// In the buffer.
+    at: usize,
+    /// The code that the next string will get.
+    next: usize,
+}
+
 /// Decodes up to `buffer.len() - LZW_SLACK` bytes, and returns them. `None` if the stream holds an impossible code.
 pub fn decode_lzw<'a>(packed: &[u8], buffer: &'a mut [u8]) -> Option<&'a mut [u8]> {
     let end = PREFIX + buffer.len().checked_sub(LZW_SLACK)?;
-    // Each string as where it starts in the buffer (high bits) and its length (low 16 bits).
-    let mut strings = [0u64; CODES + 1];
+    let mut strings: Strings = [0; CODES + 1];
     for byte in 0..256 {
         (buffer[byte], strings[byte]) = (byte as u8, (byte as u64) << 16 | 1);
     }
-    let (mut bit, mut at, mut free) = (0, PREFIX, FIRST_FREE);
-    'stream: while at < end {
-        let width = (free.ilog2() as usize + 1).min(12);
-        // The width holds until the table reaches the next power of two. A full table takes no more strings.
-        let entries = free..(1 << width).max(free + 1);
-        for next in entries {
-            let word = match packed.get(bit / 8..).and_then(<[u8]>::first_chunk) {
-                Some(bytes) => u32::from_be_bytes(*bytes),
-                None if bit + width <= 8 * packed.len() => last_word(&packed[bit / 8..]),
-                None => break 'stream,
+    let decoded = vectorised!({
+        let mut place = Place { bit: 0, at: PREFIX, next: FIRST_FREE };
+        while place.at < end {
+            place = match place.next {
+                ..512 => short_strings::<9>(packed, buffer, end, &mut strings, place),
+                512..1024 => short_strings::<10>(packed, buffer, end, &mut strings, place),
+                1024..2048 => short_strings::<11>(packed, buffer, end, &mut strings, place),
+                _ => short_strings::<12>(packed, buffer, end, &mut strings, place),
             };
-            let code = (word << (bit % 8) >> (32 - width)) as usize % CODES;
-            bit += width;
-            let (from, length) = ((strings[code] >> 16) as usize, strings[code] as u16 as usize);
-            if length.wrapping_sub(1) < WIDE && code + 1 < next {
-                // SAFETY: `from < at < end`, as a code below `next` names a literal or earlier output,
-                // and the buffer runs on for more than `WIDE` bytes past `end`.
-                unsafe { std::ptr::copy(buffer.as_ptr().add(from), buffer.as_mut_ptr().add(at), WIDE) };
-            } else if code == CLEAR {
-                free = FIRST_FREE;
-                continue 'stream;
-            } else if code == END {
-                break 'stream;
-            } else if code < next {
-                // The newest string ends with the first byte of what follows it, which is written just here.
-                buffer.copy_within(from..from + length - 1, at);
-                buffer[at + length - 1] = buffer[from + length - 1];
-            } else {
-                return None;
+            // Then one code of any kind, with every check.
+            let (Place { bit, at, next }, width) = (place, (place.next.ilog2() as usize + 1).min(12));
+            if at >= end || bit + width > 8 * packed.len() {
+                break;
             }
-            strings[next.min(CODES)] = (at as u64) << 16 | (length as u64 + 1);
-            at += length;
-            if at >= end {
-                break 'stream;
+            let word = (0..3).fold(0, |word, byte| word << 8 | usize::from(*packed.get(bit / 8 + byte).unwrap_or(&0)));
+            let code = word >> (24 - bit % 8 - width) & ((1 << width) - 1);
+            let (from, length) = ((strings[code] >> 16) as usize, strings[code] as u16 as usize);
+            match code {
+                CLEAR => place = Place { bit: bit + width, at, next: FIRST_FREE },
+                END => break,
+                _ if code >= next => return None,
+                _ => {
+                    // The newest string ends with the first byte of what follows it, which is written just here.
+                    buffer.copy_within(from..from + length - 1, at);
+                    buffer[at + length - 1] = buffer[from + length - 1];
+                    strings[next] = (at as u64) << 16 | (length as u64 + 1);
+                    place = Place { bit: bit + width, at: at + length, next: CODES.min(next + 1) };
+                }
             }
         }
-        free = 1 << width;
-    }
-    Some(&mut buffer[PREFIX..at.min(end)])
+        Some(place.at.min(end))
+    });
+    Some(&mut buffer[PREFIX..decoded?])
 }
 
-#[cold]
-fn last_word(bytes: &[u8]) -> u32 {
-    let mut word = [0; 4];
-    word[..bytes.len()].copy_from_slice(bytes);
-    u32::from_be_bytes(word)
+/// Decodes short, finished strings for as long as codes are `WIDTH` bits and neither buffer can run out.
+#[inline(always)]
+fn short_strings<const WIDTH: usize>(
+    packed: &[u8],
+    buffer: &mut [u8],
+    end: usize,
+    strings: &mut Strings,
+    place: Place,
+) -> Place {
+    let Place { mut bit, mut at, mut next } = place;
+    let (readable, writable) = ((8 * packed.len()).saturating_sub(bit + 32) / WIDTH, (end - at) / WIDE);
+    let last = (1 << WIDTH).min(next + readable.min(writable));
+    let output = buffer.as_mut_ptr();
+    while next < last {
+        // SAFETY: `readable` counts the codes that start at least four bytes before the stream's end.
+        let word = u32::from_be(unsafe { packed.as_ptr().add(bit / 8).cast::<u32>().read_unaligned() });
+        let code = (word << (bit % 8) >> (32 - WIDTH)) as usize;
+        let (from, length) = ((strings[code] >> 16) as usize, strings[code] as u16 as usize);
+        if length.wrapping_sub(1) >= WIDE || code + 1 >= next {
+            break;
+        }
+        // SAFETY: a code below `next` names a literal or earlier output, so `from < at`,
+        // and `writable` counts the copies that fit between `at` and `end`.
+        unsafe { std::ptr::copy(output.add(from), output.add(at), WIDE) };
+        strings[next] = (at as u64) << 16 | (length as u64 + 1);
+        (bit, at, next) = (bit + WIDTH, at + length, next + 1);
+    }
+    Place { bit, at, next }
 }

@@ -1,5 +1,6 @@
 //! Scan, solve and project, for each command.
 
+mod account;
 mod canonical;
 mod change;
 mod components;

@@ -2,6 +2,7 @@
 
 mod chart;
 mod figures;
+mod pair_sections;
 mod picture;
 mod preview;
 mod scatter;

@@ -168,10 +168,11 @@ impl<'a> Input<'a> {
             masks.set(&self.mask_format.planes(window, scratch.stored.bytes()));
             return Ok(());
         }
+        let resample = if self.kind(0) == Kind::F32 { Self::resample::<f32> } else { Self::resample::<f64> };
         let shrink = self.step().iter().map(|step| step.max(1.0)).product::<f64>();
         let pixels = (PART_BYTES as f64 / (shrink * self.pixels.format.pixel_bytes().max(4) as f64)).max(1.0) as usize;
         if window.pixels() <= pixels {
-            return self.resample(window, planes, rules, scratch);
+            return resample(self, window, planes, rules, scratch);
         }
         let width = window.width.min((pixels / window.height).max(pixels.isqrt()));
         let (parts, kind) = (Tiling::new(window.width, window.height, (width, pixels / width)), self.kind(0));
@@ -179,7 +180,7 @@ impl<'a> Input<'a> {
         for part in (0..parts.count()).map(|index| parts.window(index)) {
             let part = Window { x: window.x + part.x, y: window.y + part.y, ..part };
             let mut own = format.lay_out_in(part, &mut storage).planes;
-            self.resample(part, &mut own, rules, scratch)?;
+            resample(self, part, &mut own, rules, scratch)?;
             own.iter().zip(planes.iter_mut()).for_each(|(own, plane)| part.copy(own, window, plane, kind.size()));
         }
         scratch.part = storage;
@@ -206,20 +207,7 @@ impl<'a> Input<'a> {
         Window::spanning(columns, rows).overlap(self.own_grid.window())
     }
 
-    fn resample(
-        &self,
-        window: Window,
-        planes: &mut [&mut [u8]],
-        rules: &[Rule],
-        scratch: &mut InputScratch,
-    ) -> Result<()> {
-        match self.kind(0) {
-            Kind::F32 => self.resample_as::<f32>(window, planes, rules, scratch),
-            _ => self.resample_as::<f64>(window, planes, rules, scratch),
-        }
-    }
-
-    fn resample_as<T: Number + gdal::raster::GdalType>(
+    fn resample<T: Number + gdal::raster::GdalType>(
         &self,
         window: Window,
         planes: &mut [&mut [u8]],
