@@ -9,7 +9,6 @@ pub fn find_separators(text: &[u8], delimiter: u8, places: &mut Vec<u32>) {
     last[..rest.len()].copy_from_slice(rest);
     places.clear();
     vectorised!({
-        let delimiter = delimiter;
         for (index, run) in runs.iter().chain([&last]).enumerate() {
             let mut found = 0u64;
             for (bit, &byte) in run.iter().enumerate() {
