@@ -3,7 +3,7 @@
 use gdal::Metadata;
 use gdal::raster::{ColorEntry, ColorInterpretation, ColorTable, PaletteInterpretation};
 
-use crate::fixtures::{Cube, DECLARED_ZERO, GRID, Storage, TIFF, ZERO_FILL, archives};
+use crate::fixtures::{Cube, DECLARED_ZERO, GRID, Storage, TIFF, ZERO_FILL, archives, lacks_driver};
 use crate::support::{Scratch, names, reason};
 
 const LANDSAT_8: &str = "LC08_L2SP_040033_20240701_20240711_02_T1";
@@ -87,17 +87,14 @@ fn sentinel_2_safe_folder_at_three_resolutions() {
     let cube = Cube::scene(5, 60, 60, 0)
         .map(|band, x, y, value| if band == 4 { (4000 + 37 * (x / 3) + (y / 3) * (x / 3)) as f64 } else { value })
         .without(|x, _| x < 6);
+    let (driver, options) =
+        if lacks_driver("JP2OpenJPEG") { ("GTiff", "") } else { ("JP2OpenJPEG", "QUALITY=100 REVERSIBLE=YES") };
     let write = |cube: &Cube, metres: usize, suffixes| {
         let name =
             format!("S2A_MSIL2A_X.SAFE/GRANULE/L2A_X/IMG_DATA/R{metres}m/T11SPD_20240701T182919_{{}}_{metres}m.jp2");
         let grid = Some([GRID[0], metres as f64, 0.0, GRID[3], 0.0, -(metres as f64)]);
         let resized = cube.regridded(1200 / metres, 1200 / metres, |x, y| (x * metres / 20, y * metres / 20));
-        resized.write_bands(
-            &scratch,
-            &name,
-            suffixes,
-            Storage { driver: "JP2OpenJPEG", options: "QUALITY=100 REVERSIBLE=YES", grid, ..ZERO_FILL },
-        );
+        resized.write_bands(&scratch, &name, suffixes, Storage { driver, options, grid, ..ZERO_FILL });
     };
     write(&cube.pick([0, 1, 0]), 10, "B02 B08 AOT");
     write(&cube.pick([3, 2, 3]).and(&flags(&cube, |_, y| if y < 8 { 9 } else { 4 })), 20, "B02 B05 B8A SCL");
@@ -131,6 +128,9 @@ fn envi_with_a_bad_band_list_an_offset_and_the_other_byte_order() {
 
 #[test]
 fn a_container_s_variables_are_its_bands() {
+    if lacks_driver("netCDF") {
+        return;
+    }
     let scratch = Scratch::new();
     let cube = Cube::small(4).without(|x, y| x > y + 50);
     cube.write_with::<i16>(

@@ -2,7 +2,7 @@
 
 use gdal::{Dataset, Metadata};
 
-use crate::fixtures::{Cube, DECLARED_ZERO, Storage, TIFF};
+use crate::fixtures::{Cube, DECLARED_ZERO, Storage, TIFF, lacks_driver};
 use crate::support::Scratch;
 
 fn vrt(side: u64, bands: &str) -> String {
@@ -32,6 +32,9 @@ fn truncated_files_of_every_format() {
         ("tile.jp2", "JP2OpenJPEG", ""),
         ("scene.nc", "netCDF", ""),
     ] {
+        if lacks_driver(driver) {
+            continue;
+        }
         cube.write::<u8>(&scratch.at(name), Storage { driver, options, ..TIFF });
         let bytes = std::fs::read(scratch.at(name)).unwrap();
         scratch.save(name, &bytes[..bytes.len() * 3 / 4]);
@@ -142,7 +145,7 @@ fn a_damaged_download_is_not_a_smaller_scene() {
 #[test]
 fn netcdf_that_lacks_only_its_last_bytes() {
     let scratch = Scratch::new();
-    for (bands, options) in [(1, "FORMAT=NC"), (2, "FORMAT=NC2")] {
+    for (bands, options) in [(1, "FORMAT=NC"), (2, "FORMAT=NC2")].into_iter().filter(|_| !lacks_driver("netCDF")) {
         Cube::small(bands).write::<f32>(&scratch.at("a.nc"), Storage { driver: "netCDF", options, ..TIFF });
         scratch.run("a.nc a.nc");
         let bytes = std::fs::read(scratch.at("a.nc")).unwrap();

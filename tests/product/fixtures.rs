@@ -219,3 +219,8 @@ pub fn archives(scratch: &Scratch, folder: &str) -> [Vec<u8>; 2] {
     }
     [tar.into_inner().unwrap(), zip.finish().unwrap().into_inner()]
 }
+
+/// conda-forge ships some drivers as packages of their own, and a test of such a format needs its driver.
+pub fn lacks_driver(name: &str) -> bool {
+    DriverManager::get_driver_by_name(name).inspect_err(|_| eprintln!("this GDAL has no {name} driver")).is_err()
+}
