@@ -14,7 +14,7 @@ Examples:
   pcimage change --before 2000/ --after 2003/ --out change/";
 
 pub const CLOSING: &str = "\
-With no command, pca runs. Its main options are --out, -k, --standardize, --scores, --format, --bands, --nodata,
+With no command, pca runs. Its main options are --out, -k, --standardize, --scores, --format, --bands, --nodata, \
 --mask-clouds, --threads, --memory and --json. `pcimage pca --help` explains them all.";
 
 /// Name, summary and examples.
