@@ -151,6 +151,7 @@ def test_the_gil_is_released_and_ctrl_c_stops_a_job():
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         pcimage.pca("huge.vrt", out="pcs")
