@@ -72,7 +72,7 @@ fn centring_integers(bencher: Bencher) {
 fn validity(bencher: Bencher) {
     let (samples, mut valid) = (noise(8192), [0; 8192]);
     bencher.counter(ItemsCount::new(valid.len())).bench_local(|| {
-        kernels::mark_valid(Plane::of(black_box(&samples)), Invalid([Some(0.0), None]), black_box(&mut valid))
+        kernels::mark_valid(Plane::of(black_box(&samples)), Invalid::of([Some(0.0)]), black_box(&mut valid))
     });
 }
 

@@ -6,11 +6,11 @@ use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Format, Plane};
 use crate::error::{Result, refuse};
 use crate::kernel::{self, Invalid, Strided};
-use crate::number::{Kind, Number};
+use crate::number::{Number, SampleType};
 use crate::options::NoData;
 use crate::raster::{Crs, Grid, Transform};
-use crate::select::{BandNumber, Candidate};
-use crate::stream::{Census, Layout, Reader, Screen, Source};
+use crate::select::{BandInfo, BandNumber};
+use crate::stream::{Layout, PixelCounts, Reader, Source, ValidMaskBuilder};
 use crate::window::{Tiling, Window};
 
 /// A borrowed slice of samples, in its own type. NaN and infinity mark missing pixels.
@@ -24,7 +24,7 @@ use crate::window::{Tiling, Window};
 #[derive(Clone)]
 pub struct Array<'a> {
     bytes: &'a [u8],
-    kind: Kind,
+    sample_type: SampleType,
     bands: usize,
     by_pixel: bool,
     /// Not zero where a sample is missing; laid out as the samples are.
@@ -47,7 +47,7 @@ impl<'a> Array<'a> {
         let grid = Grid::new(width, height, None, Crs::default());
         Ok(Self {
             bytes: bytemuck::cast_slice(values),
-            kind: T::KIND,
+            sample_type: T::TYPE,
             bands,
             by_pixel: false,
             mask: None,
@@ -71,8 +71,8 @@ impl<'a> Array<'a> {
 
     /// Marks samples as missing where `mask`, which is laid out as they are, is not zero.
     pub fn masked(self, mask: &'a [u8]) -> Result<Self> {
-        if mask.len() * self.kind.size() != self.bytes.len() {
-            refuse!(usage: "the mask has {} entries, and the array {}", mask.len(), self.bytes.len() / self.kind.size());
+        if mask.len() * self.sample_type.size() != self.bytes.len() {
+            refuse!(usage: "the mask has {} entries, and the array {}", mask.len(), self.bytes.len() / self.sample_type.size());
         }
         Ok(Self { mask: Some(mask), ..self })
     }
@@ -100,12 +100,12 @@ impl<'a> Array<'a> {
     }
 
     /// `letter` starts the names of unnamed bands, and `before` bands precede these.
-    pub(crate) fn candidates(&self, letter: char, before: usize) -> Vec<Candidate> {
+    pub(crate) fn candidates(&self, letter: char, before: usize) -> Vec<BandInfo> {
         let candidate = |band: usize| {
             let name = self.names.get(band).cloned().unwrap_or_else(|| format!("{letter}{}", band + 1));
-            let mut candidate = Candidate {
+            let mut candidate = BandInfo {
                 number: BandNumber::parse(&name).filter(|_| name.starts_with(['B', 'b'])),
-                ..Candidate::named(name)
+                ..BandInfo::named(name)
             };
             candidate.band.position = Some(before + band + 1);
             candidate
@@ -160,7 +160,8 @@ impl<'a> Arrays<'a> {
             }
         };
         let parts: Vec<(&Array, Vec<usize>)> = used.chunk_by(|a, b| (*a < first) == (*b < first)).map(part).collect();
-        let format = Format::plain(parts.iter().flat_map(|(array, bands)| vec![array.kind; bands.len()]).collect());
+        let format =
+            Format::plain(parts.iter().flat_map(|(array, bands)| vec![array.sample_type; bands.len()]).collect());
         let tiling = Tiling::runs(image.width, image.height, format.chunk_pixels());
         let reader_bytes = (format.bands() + 2) * tiling.largest().0 * tiling.largest().1;
         let layout = Layout { tiling, format, cheap: true, sequential: false, shared_bytes: 0, reader_bytes };
@@ -174,25 +175,30 @@ impl Source for Arrays<'_> {
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
-        Box::new(ArrayReader { source: self, screen: Screen::default(), masks: Buffer::default(), present: Vec::new() })
+        Box::new(ArrayReader {
+            source: self,
+            valid_mask: ValidMaskBuilder::default(),
+            masks: Buffer::default(),
+            present: Vec::new(),
+        })
     }
 }
 
 struct ArrayReader<'a> {
     source: &'a Arrays<'a>,
-    screen: Screen,
+    valid_mask: ValidMaskBuilder,
     masks: Buffer,
     present: Vec<u8>,
 }
 
 impl Reader for ArrayReader<'_> {
-    fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census> {
+    fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts> {
         let (window, pixels, mut slot) = (chunk.window, chunk.window.pixels(), 0);
-        self.screen.begin(chunk.planes.len(), chunk.valid);
+        self.valid_mask.begin(chunk.planes.len(), chunk.valid);
         for (array, bands) in &self.source.parts {
-            let invalid = Invalid([self.source.no_data.map_or(array.no_data, NoData::value), None]);
+            let invalid = Invalid::of([self.source.no_data.map_or(array.no_data, NoData::value)]);
             let planes = &mut chunk.planes[slot..slot + bands.len()];
-            array.copy(array.bytes, array.kind.size(), bands, window, planes);
+            array.copy(array.bytes, array.sample_type.size(), bands, window, planes);
             let mut masks: Vec<&mut [u8]> =
                 self.masks.sized(array.mask.map_or(0, |_| pixels * bands.len())).chunks_mut(pixels).collect();
             if let Some(mask) = array.mask {
@@ -204,10 +210,16 @@ impl Reader for ArrayReader<'_> {
                     kernel::vectorised!({ self.present.extend(mask.iter().map(|&missing| u8::from(missing == 0))) });
                     &self.present[..]
                 });
-                self.screen.add(slot + band, Plane { kind: array.kind, bytes }, invalid, &[present], chunk.valid);
+                self.valid_mask.add(
+                    slot + band,
+                    Plane { sample_type: array.sample_type, bytes },
+                    invalid,
+                    &[present],
+                    chunk.valid,
+                );
             }
             slot += bands.len();
         }
-        Ok(self.screen.finish(chunk.valid))
+        Ok(self.valid_mask.finish(chunk.valid))
     }
 }

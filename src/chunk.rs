@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use crate::buffer::{ALIGNMENT, Buffer};
 use crate::kernel;
-use crate::number::{Kind, Number, Units, with_type};
+use crate::number::{Number, SampleType, Units, with_type};
 use crate::window::Window;
 
 /// One band's samples in a window, row by row.
 #[derive(Clone, Copy)]
 pub struct Plane<'a> {
-    pub kind: Kind,
+    pub sample_type: SampleType,
     pub bytes: &'a [u8],
 }
 
 impl<'a> Plane<'a> {
     pub fn of<T: Number>(samples: &'a [T]) -> Self {
-        Self { kind: T::KIND, bytes: bytemuck::cast_slice(samples) }
+        Self { sample_type: T::TYPE, bytes: bytemuck::cast_slice(samples) }
     }
 
     pub fn samples<T: Number>(self) -> &'a [T] {
@@ -24,12 +24,12 @@ impl<'a> Plane<'a> {
     }
 
     pub fn at(self, index: usize) -> f64 {
-        with_type!(self.kind, T => self.samples::<T>()[index].to_f64())
+        with_type!(self.sample_type, T => self.samples::<T>()[index].to_f64())
     }
 
     pub fn part(self, range: Range<usize>) -> Self {
-        let size = self.kind.size();
-        Self { kind: self.kind, bytes: &self.bytes[range.start * size..range.end * size] }
+        let size = self.sample_type.size();
+        Self { sample_type: self.sample_type, bytes: &self.bytes[range.start * size..range.end * size] }
     }
 }
 
@@ -65,7 +65,7 @@ pub struct ChunkMut<'a> {
 /// The types and units of a source's bands, which fix how its chunks are stored.
 #[derive(Clone, Default)]
 pub struct Format {
-    pub kinds: Vec<Kind>,
+    pub sample_types: Vec<SampleType>,
     pub units: Vec<Units>,
 }
 
@@ -75,16 +75,16 @@ fn padded(bytes: usize) -> usize {
 }
 
 impl Format {
-    pub fn plain(kinds: Vec<Kind>) -> Self {
-        Self { units: vec![Units::PLAIN; kinds.len()], kinds }
+    pub fn plain(sample_types: Vec<SampleType>) -> Self {
+        Self { units: vec![Units::PLAIN; sample_types.len()], sample_types }
     }
 
     pub fn bands(&self) -> usize {
-        self.kinds.len()
+        self.sample_types.len()
     }
 
     pub fn pixel_bytes(&self) -> usize {
-        self.kinds.iter().map(|kind| kind.size()).sum()
+        self.sample_types.iter().map(|sample_type| sample_type.size()).sum()
     }
 
     /// How many pixels a chunk should have: few enough to stay in cache, enough to outweigh its merge.
@@ -96,19 +96,26 @@ impl Format {
 
     /// The storage that a chunk of `pixels` takes.
     pub fn bytes(&self, pixels: usize) -> usize {
-        padded(pixels) + self.kinds.iter().map(|kind| padded(pixels * kind.size())).sum::<usize>()
+        padded(pixels) + self.sample_types.iter().map(|sample_type| padded(pixels * sample_type.size())).sum::<usize>()
     }
 
     pub fn lay_out<'a>(&self, window: Window, mut storage: &'a mut [u8]) -> ChunkMut<'a> {
         let mut take = |bytes: usize| &mut storage.split_off_mut(..padded(bytes)).expect("sized by `bytes`")[..bytes];
         let valid = take(window.pixels());
-        ChunkMut { window, valid, planes: self.kinds.iter().map(|kind| take(window.pixels() * kind.size())).collect() }
+        ChunkMut {
+            window,
+            valid,
+            planes: self.sample_types.iter().map(|sample_type| take(window.pixels() * sample_type.size())).collect(),
+        }
     }
 
     pub fn planes<'a>(&self, window: Window, storage: &'a [u8]) -> Vec<Plane<'a>> {
         let mut storage = &storage[padded(window.pixels())..];
         let mut take = |bytes: usize| &storage.split_off(..padded(bytes)).expect("sized by `bytes`")[..bytes];
-        self.kinds.iter().map(|&kind| Plane { kind, bytes: take(window.pixels() * kind.size()) }).collect()
+        self.sample_types
+            .iter()
+            .map(|&sample_type| Plane { sample_type, bytes: take(window.pixels() * sample_type.size()) })
+            .collect()
     }
 
     pub fn view<'a>(&self, window: Window, storage: &'a [u8]) -> Chunk<'a> {

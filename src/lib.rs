@@ -30,6 +30,7 @@
 
 mod analysis;
 mod array;
+mod band;
 mod buffer;
 #[allow(missing_docs)]
 mod chunk;
@@ -37,6 +38,7 @@ pub mod cli;
 mod error;
 #[allow(unsafe_code, missing_docs)]
 mod kernel;
+mod message;
 pub mod model;
 mod number;
 mod options;
@@ -55,8 +57,9 @@ mod words;
 pub use analysis::percentiles::Percentiles;
 pub use array::Array;
 pub use error::{Error, Result};
+pub use message::{Mention, Message, Spelling};
 pub use model::Model;
-pub use number::{Kind, Number};
+pub use number::{Number, SampleType};
 pub use options::{Bounds, Components, NoData, Options, Resolution, Solver};
 pub use pipeline::{Cube, Float, Info, Input, Sets, Summary};
 pub use pipeline::{anomaly, apply, apply_pair, cca, change, info, inverse, merge, mnf, normalize, pca, stretch};

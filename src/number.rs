@@ -3,7 +3,7 @@
 /// The storage type of a band's samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names are Rust's own")]
-pub enum Kind {
+pub enum SampleType {
     U8,
     I8,
     U16,
@@ -16,7 +16,7 @@ pub enum Kind {
     F64,
 }
 
-impl Kind {
+impl SampleType {
     /// Bytes per sample.
     pub const fn size(self) -> usize {
         match self {
@@ -40,7 +40,7 @@ impl Kind {
 /// A primitive integer or float that pixels can be stored in.
 pub trait Number: bytemuck::Pod + PartialOrd + Send + Sync {
     /// The run-time name of this type.
-    const KIND: Kind;
+    const TYPE: SampleType;
     /// The value, as `as` converts it.
     fn to_f64(self) -> f64;
     /// The nearest value towards zero, as `as` converts it.
@@ -52,9 +52,9 @@ pub trait Number: bytemuck::Pod + PartialOrd + Send + Sync {
 }
 
 macro_rules! numbers {
-    ($($type:ty: $kind:ident, $finite:expr;)+) => {$(
+    ($($type:ty: $sample_type:ident, $finite:expr;)+) => {$(
         impl Number for $type {
-            const KIND: Kind = Kind::$kind;
+            const TYPE: SampleType = SampleType::$sample_type;
             #[inline(always)]
             fn to_f64(self) -> f64 { self as f64 }
             #[inline(always)]
@@ -73,15 +73,15 @@ numbers! {
     f32: F32, f32::is_finite; f64: F64, f64::is_finite;
 }
 
-/// Evaluates the body with `$T` standing for the Rust type of a [`Kind`].
+/// Evaluates the body with `$T` standing for the Rust type of a [`SampleType`].
 macro_rules! with_type {
-    ($kind:expr, $T:ident => $body:expr) => {
-        $crate::number::with_type!($kind, $T => $body;
+    ($sample_type:expr, $T:ident => $body:expr) => {
+        $crate::number::with_type!($sample_type, $T => $body;
             U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
     };
-    ($kind:expr, $T:ident => $body:expr; $($name:ident $type:ty),+) => {
-        match $kind {
-            $($crate::number::Kind::$name => { type $T = $type; $body })+
+    ($sample_type:expr, $T:ident => $body:expr; $($name:ident $type:ty),+) => {
+        match $sample_type {
+            $($crate::number::SampleType::$name => { type $T = $type; $body })+
         }
     };
 }

@@ -25,7 +25,7 @@ pub fn typical_values(chunk: &Chunk) -> Vec<f64> {
     let typical = |plane: &Plane| {
         let first = plane.at(pixels[0]);
         let mean = first + pixels.iter().map(|&pixel| plane.at(pixel) - first).sum::<f64>() / pixels.len() as f64;
-        if plane.kind.is_float() { mean } else { mean.round() }
+        if plane.sample_type.is_float() { mean } else { mean.round() }
     };
     chunk.planes.iter().map(typical).collect()
 }
@@ -37,7 +37,7 @@ pub fn centre(chunk: &Chunk, piece: Range<usize>, shift: &[f64], rows: &mut Rows
     kernel::centre(Plane::of(valid), 0.0, valid, rows.row_mut(0));
     for (band, (plane, &shift)) in chunk.planes.iter().zip(shift).enumerate() {
         // Kept chunks come from main memory. Of doubles there are as many lines to ask for as there is work to do.
-        if plane.kind.size() < 8 {
+        if plane.sample_type.size() < 8 {
             kernel::prefetch(plane.part(piece.end..chunk.valid.len().min(piece.end + piece.len())).bytes);
         }
         kernel::centre(plane.part(piece.clone()), shift, valid, rows.row_mut(band + 1));
@@ -74,7 +74,7 @@ impl Accumulator {
         if self.shift.is_empty() && chunk.valid_count > 0 {
             self.shift = typical_values(chunk);
         }
-        let integers = kernel::has_integer_products() && chunk.planes.iter().all(|plane| plane.kind.size() <= 2);
+        let integers = kernel::has_integer_products() && chunk.planes.iter().all(|plane| plane.sample_type.size() <= 2);
         for piece in chunk.pieces(self.shorts.capacity()) {
             if integers && self.add_integers(chunk, piece.clone()) {
                 continue;

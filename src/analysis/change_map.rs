@@ -10,7 +10,7 @@ pub const NO_DATA: u8 = 255;
 
 /// Flags pixels whose sqrt(Z), smoothed over the valid pixels around, exceeds sqrt(`limit`).
 ///
-/// Change comes in patches and noise does not, so smoothing lends weak change its neighbours' evidence. Evidence is
+/// Change comes in patches and noise does not, so smoothing lends weak change its neighbours' evidence. ReportData is
 /// capped at `OVERWHELMING` times the limit, which is too little to carry across a straight edge: a stark change
 /// is flagged on its own account, and casts no halo.
 pub fn flag(statistic: &[f32], valid: &[u8], width: usize, limit: f64, map: &mut [u8]) {

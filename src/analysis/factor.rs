@@ -32,7 +32,7 @@ impl Factor {
         let mut whole = vec![0.0; size * size];
         for piece in chunk.pieces(rows.capacity()) {
             centre(chunk, piece, &shift, rows);
-            kernel::absorb(rows, &mut whole);
+            kernel::qr_update(rows, &mut whole);
         }
         let mean = (1..size).map(|j| units[j - 1].measured(shift[j - 1] + whole[j] / whole[0])).collect();
         let scaled = whole.chunks(size).skip(1).flat_map(|row| row[1..].iter().zip(units).map(|(r, u)| r * u.scale));
@@ -51,7 +51,7 @@ impl Factor {
             let column = other.triangle[band..].iter().step_by(bands).copied().chain([gap]);
             rows.row_mut(band).iter_mut().zip(column).for_each(|(out, value)| *out = value);
         }
-        kernel::absorb(&mut rows, &mut self.triangle);
+        kernel::qr_update(&mut rows, &mut self.triangle);
         self
     }
 

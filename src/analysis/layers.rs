@@ -7,7 +7,7 @@ use super::statistics::{Statistics, scaled};
 use super::{cca, change_map, mad, pca};
 use crate::error::Result;
 use crate::model::{Band, Method, Model};
-use crate::number::Kind;
+use crate::number::SampleType;
 
 /// The last step from rows of the map to samples.
 pub enum Touch {
@@ -34,8 +34,8 @@ pub struct Layer {
 
 impl Layer {
     /// `float` is the type of everything that is not 8-bit.
-    pub fn kind(&self, float: Kind) -> Kind {
-        if matches!(self.touch, Touch::Gray(_) | Touch::ChangeMap { .. }) { Kind::U8 } else { float }
+    pub fn sample_type(&self, float: SampleType) -> SampleType {
+        if matches!(self.touch, Touch::Gray(_) | Touch::ChangeMap { .. }) { SampleType::U8 } else { float }
     }
 
     pub fn no_data(&self) -> f64 {

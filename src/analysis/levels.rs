@@ -40,7 +40,7 @@ impl Levels {
             };
             levels
                 .clipped
-                .push(Invalid([pile(0, 1), pile(runs.len().saturating_sub(1), runs.len().saturating_sub(2))]));
+                .push(Invalid::of([pile(0, 1), pile(runs.len().saturating_sub(1), runs.len().saturating_sub(2))]));
         }
         let mut counts: HashMap<Vec<u64>, usize> = HashMap::new();
         (0..all).for_each(|pixel| {

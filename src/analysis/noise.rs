@@ -7,7 +7,7 @@ use super::moments::Moments;
 use crate::buffer::Buffer;
 use crate::chunk::{Chunk, Format};
 use crate::kernel;
-use crate::number::Kind;
+use crate::number::SampleType;
 use crate::window::Window;
 
 /// The moments of the differences to the right and downwards.
@@ -45,9 +45,14 @@ impl Differencer {
     }
 
     pub fn new(format: &Format) -> Self {
-        let of_kind = |kind| Format::plain(vec![kind; format.bands()]);
+        let of_kind = |sample_type| Format::plain(vec![sample_type; format.bands()]);
         let accumulator = Accumulator::new(format);
-        Self { accumulator, shorts: of_kind(Kind::I16), doubles: of_kind(Kind::F64), storage: Buffer::default() }
+        Self {
+            accumulator,
+            shorts: of_kind(SampleType::I16),
+            doubles: of_kind(SampleType::F64),
+            storage: Buffer::default(),
+        }
     }
 
     /// Pairs each pixel of `core` with its neighbours, where both are valid. The chunk reaches one pixel further.

@@ -66,6 +66,6 @@ pub fn mahalanobis(statistics: &Statistics) -> Result<Vec<Vec<f64>>> {
         rows.row_mut(band).iter_mut().zip(whitening.col(band).iter()).for_each(|(out, weight)| *out = *weight);
     }
     let mut triangle = vec![0.0; bands * bands];
-    crate::kernel::absorb(&mut rows, &mut triangle);
+    crate::kernel::qr_update(&mut rows, &mut triangle);
     Ok(rows_of(Mat::from_fn(bands, bands, |i, j| triangle[i * bands + j]).as_ref()))
 }

@@ -10,7 +10,7 @@ use super::layers::{Layer, Layers, Touch};
 use crate::buffer::Buffer;
 use crate::chunk::{Chunk, Format};
 use crate::kernel::{self, Linear, Rows};
-use crate::number::{Kind, Number, Units, with_type};
+use crate::number::{Number, SampleType, Units, with_type};
 use crate::window::Window;
 
 /// [`Layers`] made ready for one source.
@@ -19,7 +19,7 @@ pub struct Projection {
     /// The bands of all the layers, in order.
     pub format: Format,
     pub margin: usize,
-    float: Kind,
+    float: SampleType,
     map: Affine,
     /// For each layer that is rebuilt.
     backs: Vec<Option<Linear>>,
@@ -35,12 +35,13 @@ pub struct Projector {
 
 impl Projection {
     /// Layers that are not 8-bit come out as `float`.
-    pub fn new(layers: Layers, units: &[Units], float: Kind) -> Self {
-        let kinds = layers.layers.iter().flat_map(|layer| vec![layer.kind(float); layer.bands.len()]).collect();
+    pub fn new(layers: Layers, units: &[Units], float: SampleType) -> Self {
+        let sample_types =
+            layers.layers.iter().flat_map(|layer| vec![layer.sample_type(float); layer.bands.len()]).collect();
         let back =
             |layer: &Layer| if let Touch::Rebuilt { back, .. } = &layer.touch { Some(Linear::new(back)) } else { None };
         Self {
-            format: Format::plain(kinds),
+            format: Format::plain(sample_types),
             margin: layers.margin(),
             float,
             map: Affine::new(&layers.centre, &layers.weights, units),
@@ -68,7 +69,7 @@ impl Projection {
         if chunk.valid_count < out.valid.len() {
             for (layer, planes) in self.planes() {
                 for plane in &mut out.planes[planes] {
-                    with_type!(layer.kind(self.float), T => cast_slice_mut(plane).fill(T::from_f64(layer.no_data())));
+                    with_type!(layer.sample_type(self.float), T => cast_slice_mut(plane).fill(T::from_f64(layer.no_data())));
                 }
             }
         }
@@ -81,7 +82,9 @@ impl Projection {
         self.map.for_pieces(chunk, workspace, |piece, scores| {
             let valid = &chunk.valid[piece.clone()];
             let floats = |values: &[f64], offset: f64, plane: &mut [u8]| match self.float {
-                Kind::F32 => kernel::to_floats::<f32>(values, offset, valid, &mut cast_slice_mut(plane)[piece.clone()]),
+                SampleType::F32 => {
+                    kernel::to_floats::<f32>(values, offset, valid, &mut cast_slice_mut(plane)[piece.clone()])
+                }
                 _ => kernel::to_floats::<f64>(values, offset, valid, &mut cast_slice_mut(plane)[piece.clone()]),
             };
             for ((layer, planes), back) in self.planes().zip(&self.backs) {

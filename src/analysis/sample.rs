@@ -86,9 +86,10 @@ impl Pattern {
         if pixels.is_empty() {
             return Picked::default();
         }
-        let mut samples = Vec::with_capacity(pixels.len() * chunk.planes.iter().map(|p| p.kind.size()).sum::<usize>());
+        let mut samples =
+            Vec::with_capacity(pixels.len() * chunk.planes.iter().map(|p| p.sample_type.size()).sum::<usize>());
         for plane in &chunk.planes {
-            with_type!(plane.kind, T => {
+            with_type!(plane.sample_type, T => {
                 let from = plane.samples::<T>();
                 let values: Vec<T> = pixels.iter().map(|&pixel| from[pixel]).collect();
                 samples.extend_from_slice(bytemuck::cast_slice(&values));
@@ -126,9 +127,9 @@ impl Picked {
         chunk.valid.fill(1);
         for (own_places, samples) in self.0 {
             let mut samples = samples.as_slice();
-            for (plane, kind) in chunk.planes.iter_mut().zip(&format.kinds) {
-                let band = samples.split_off(..own_places.len() * kind.size()).expect("one run per band");
-                plane[places.len() * kind.size()..][..band.len()].copy_from_slice(band);
+            for (plane, sample_type) in chunk.planes.iter_mut().zip(&format.sample_types) {
+                let band = samples.split_off(..own_places.len() * sample_type.size()).expect("one run per band");
+                plane[places.len() * sample_type.size()..][..band.len()].copy_from_slice(band);
             }
             places.extend(own_places);
         }

@@ -34,10 +34,23 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match outcome.and_then(|shown| shown.print(&request).or_else(unless_pipe_closed)) {
         Ok(()) => 0,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", error.to_string().replace(char::is_control, " "));
+            let _ = writeln!(
+                io::stderr(),
+                "error: {}",
+                error.message().spelled(flag_spelling).replace(char::is_control, " ")
+            );
             terminal.die_of_signal();
-            if matches!(error, Error::Usage(_)) { 2 } else { 1 }
+            if error.is_usage() { 2 } else { 1 }
         }
+    }
+}
+
+/// `--mask-clouds`, or `--memory 300M`.
+pub(crate) fn flag_spelling(mention: &crate::Mention) -> String {
+    let flag = format!("--{}", mention.name.replace('_', "-"));
+    match &mention.value {
+        Some(value) => format!("{flag} {value}"),
+        None => flag,
     }
 }
 

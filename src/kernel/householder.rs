@@ -6,7 +6,7 @@ use super::{Rows, arch};
 
 /// Updates the upper triangular R (square, row by row) so that R'R grows by the rows' dot products.
 /// The rows are used up.
-pub fn absorb(rows: &mut Rows<f64>, triangle: &mut [f64]) {
+pub fn qr_update(rows: &mut Rows<f64>, triangle: &mut [f64]) {
     arch().dispatch(Reflections { rows, triangle });
 }
 

@@ -14,7 +14,7 @@ mod transpose;
 mod validity;
 
 pub use gram::{add_integer_products, add_products, has_integer_products, triangle};
-pub use householder::absorb;
+pub use householder::qr_update;
 pub use layout::{Strided, swap_bytes};
 pub use linear::{Linear, interpolate_at_roots, sum_squares, to_floats, to_gray};
 pub use lzw::{LZW_SLACK, decode_lzw};

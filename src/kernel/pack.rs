@@ -2,7 +2,7 @@
 
 use super::vectorised;
 use crate::chunk::Plane;
-use crate::number::{Kind, Number, with_type};
+use crate::number::{Number, SampleType, with_type};
 
 /// Starts bringing some samples into the cache. A band's piece is too short for the processor to see it coming.
 #[inline(always)]
@@ -19,7 +19,7 @@ pub fn prefetch(bytes: &[u8]) {
 
 /// `sample - shift`.
 pub fn centre(plane: Plane, shift: f64, valid: &[u8], row: &mut [f64]) {
-    with_type!(plane.kind, T => vectorised!({
+    with_type!(plane.sample_type, T => vectorised!({
         for ((out, sample), valid) in row.iter_mut().zip(plane.samples::<T>()).zip(valid) {
             let centred = sample.to_f64() - shift;
             *out = if *valid != 0 { centred } else { 0.0 };
@@ -43,18 +43,18 @@ pub fn centre_integers(plane: Plane, shift: f64, valid: &[u8], row: &mut [i16]) 
         let reach = (most.to_i32() - origin.to_i32()).max(origin.to_i32() - least.to_i32());
         i16::try_from(reach).ok().map(i16::unsigned_abs)
     }
-    match plane.kind {
-        Kind::U8 => run::<u8>(plane.samples(), shift, valid, row),
-        Kind::I8 => run::<i8>(plane.samples(), shift, valid, row),
-        Kind::U16 => run::<u16>(plane.samples(), shift, valid, row),
-        Kind::I16 => run::<i16>(plane.samples(), shift, valid, row),
+    match plane.sample_type {
+        SampleType::U8 => run::<u8>(plane.samples(), shift, valid, row),
+        SampleType::I8 => run::<i8>(plane.samples(), shift, valid, row),
+        SampleType::U16 => run::<u16>(plane.samples(), shift, valid, row),
+        SampleType::I16 => run::<i16>(plane.samples(), shift, valid, row),
         _ => None,
     }
 }
 
 /// `a - b`, for planes of one kind.
 pub fn difference(a: Plane, b: Plane, row: &mut [f64]) {
-    with_type!(a.kind, T => vectorised!({
+    with_type!(a.sample_type, T => vectorised!({
         for ((out, a), b) in row.iter_mut().zip(a.samples::<T>()).zip(b.samples::<T>()) {
             *out = a.to_f64() - b.to_f64();
         }
@@ -63,8 +63,8 @@ pub fn difference(a: Plane, b: Plane, row: &mut [f64]) {
 
 /// `a - b` in 16 bits. False if that is not exact at a valid pixel.
 pub fn integer_difference(a: Plane, b: Plane, valid: &[u8], row: &mut [i16]) -> bool {
-    a.kind.size() <= 2
-        && with_type!(a.kind, T => vectorised!({
+    a.sample_type.size() <= 2
+        && with_type!(a.sample_type, T => vectorised!({
             let mut wrapped = 0u16;
             for (((out, a), b), valid) in row.iter_mut().zip(a.samples::<T>()).zip(b.samples::<T>()).zip(valid) {
                 *out = (a.to_i32() as i16).wrapping_sub(b.to_i32() as i16);

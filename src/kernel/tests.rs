@@ -106,9 +106,9 @@ fn missing_values() {
     on_every_instruction_set(|_| {
         let mut valid = [9; 5];
         let floats = [1.0, f32::NAN, f32::INFINITY, f32::MIN, -0.005];
-        mark_valid(Plane::of(&floats), Invalid([Some(-3.40282e38), Some(-0.005)]), &mut valid);
+        mark_valid(Plane::of(&floats), Invalid::of([Some(-3.40282e38), Some(-0.005)]), &mut valid);
         assert_eq!(valid, [1, 0, 0, 0, 0]);
-        mark_valid(Plane::of(&[0u8, 1, 2, 254, 255]), Invalid([Some(-10000.0), Some(255.0)]), &mut valid);
+        mark_valid(Plane::of(&[0u8, 1, 2, 254, 255]), Invalid::of([Some(-10000.0), Some(255.0)]), &mut valid);
         assert_eq!(valid, [1, 1, 1, 1, 0]);
         assert_eq!(count(&[1; 1000]), 1000);
         assert!(all_finite(Plane::of(&[f64::MIN, 0.0, f64::MAX])) && !all_finite(Plane::of(&floats[..2])));
@@ -149,7 +149,7 @@ fn reflections_keep_the_products() {
     on_every_instruction_set(|random| {
         let mut rows = random_rows(5, 77, || random.random_range(-1.0..1.0));
         let (expected, mut factor) = (plain_products(&rows), [0.0; 25]);
-        absorb(&mut rows, &mut factor);
+        qr_update(&mut rows, &mut factor);
         for (i, j) in (0..5).flat_map(|i| (0..=i).map(move |j| (i, j))) {
             let product: f64 = factor.chunks(5).map(|row| row[i] * row[j]).sum();
             assert!((product - expected[triangle(i) + j]).abs() < 1e-12);

@@ -2,16 +2,35 @@
 
 use super::vectorised;
 use crate::chunk::Plane;
-use crate::number::{Kind, Number, with_type};
+use crate::number::{Number, SampleType, with_type};
 
 /// The values that mark a band's pixel as missing, besides NaN and infinity.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Invalid(pub [Option<f64>; 2]);
+pub struct Invalid([Option<f64>; 6]);
 
 impl Invalid {
+    /// `None` marks nothing, so `Invalid::of([no_data, Some(0.0)])` works whether or not there is a no-data value.
+    pub fn of(values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        let mut invalid = Self::default();
+        for value in values.into_iter().flatten() {
+            invalid.insert(value);
+        }
+        invalid
+    }
+
+    /// False if there is no room for another value.
+    pub fn insert(&mut self, value: f64) -> bool {
+        let place = self.0.iter_mut().find(|place| place.is_none() || **place == Some(value));
+        place.map(|place| *place = Some(value)).is_some()
+    }
+
+    pub fn contains(self, value: f64) -> bool {
+        self.0.contains(&Some(value))
+    }
+
     /// Whether no sample of this kind can be one of these values.
-    pub fn is_out_of_reach(self, kind: Kind) -> bool {
-        self.0.iter().all(|&value| with_type!(kind, T => interval::<T>(value).is_none()))
+    pub fn is_out_of_reach(self, sample_type: SampleType) -> bool {
+        self.0.iter().all(|&value| with_type!(sample_type, T => interval::<T>(value).is_none()))
     }
 }
 
@@ -23,9 +42,9 @@ pub fn all_finite(plane: Plane) -> bool {
                 < <$float>::INFINITY.to_bits() << 1
         };
     }
-    match plane.kind {
-        Kind::F32 => below_infinity!(f32, u32),
-        Kind::F64 => below_infinity!(f64, u64),
+    match plane.sample_type {
+        SampleType::F32 => below_infinity!(f32, u32),
+        SampleType::F64 => below_infinity!(f64, u64),
         _ => true,
     }
 }
@@ -33,7 +52,7 @@ pub fn all_finite(plane: Plane) -> bool {
 /// The samples that stand for `value`; none if the type cannot hold it.
 fn interval<T: Number>(value: Option<f64>) -> Option<(T, T)> {
     let value = value.filter(|value| value.is_finite())?;
-    if !T::KIND.is_float() {
+    if !T::TYPE.is_float() {
         return Some(T::from_f64(value)).filter(|sample| sample.to_f64() == value).map(|sample| (sample, sample));
     }
     // The largest float is often written to a header with only six digits.
@@ -45,23 +64,31 @@ fn interval<T: Number>(value: Option<f64>) -> Option<(T, T)> {
 /// Sets `valid` from a band's own samples.
 pub fn mark_valid(plane: Plane, invalid: Invalid, valid: &mut [u8]) {
     fn run<T: Number>(samples: &[T], invalid: Invalid, valid: &mut [u8]) {
+        let mut intervals = invalid.0.into_iter().filter_map(interval::<T>);
         let nothing = (T::from_f64(1.0), T::from_f64(0.0));
-        let [a, b] = invalid.0.map(|value| interval::<T>(value).unwrap_or(nothing));
+        let is_in = |sample: T, (low, high): (T, T)| (sample >= low) & (sample <= high);
+        // Few bands have more than two such values, so those share one pass.
+        let first = intervals.next().unwrap_or(nothing);
+        let second = intervals.next().unwrap_or(nothing);
         vectorised!({
             for (out, &sample) in valid.iter_mut().zip(samples) {
-                let missing = (sample >= a.0) & (sample <= a.1) | (sample >= b.0) & (sample <= b.1);
-                *out = u8::from(!missing & sample.is_finite());
+                *out = u8::from(!is_in(sample, first) & !is_in(sample, second) & sample.is_finite());
+            }
+            for further in intervals {
+                for (out, &sample) in valid.iter_mut().zip(samples) {
+                    *out &= u8::from(!is_in(sample, further));
+                }
             }
         })
     }
-    with_type!(plane.kind, T => run::<T>(plane.samples(), invalid, valid))
+    with_type!(plane.sample_type, T => run::<T>(plane.samples(), invalid, valid))
 }
 
 /// 1 where some plane holds a finite sample other than its own value.
 pub fn differs_from<'a>(planes: impl Iterator<Item = (Plane<'a>, f64)>, pixels: usize) -> Vec<u8> {
     let (mut differs, mut own) = (vec![0; pixels], vec![0; pixels]);
     for (plane, value) in planes {
-        mark_valid(plane, Invalid([Some(value), None]), &mut own);
+        mark_valid(plane, Invalid::of([Some(value)]), &mut own);
         or(&mut differs, &own);
         if !differs.contains(&0) {
             break;

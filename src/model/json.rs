@@ -30,13 +30,14 @@ impl Model {
         struct Header {
             format: u64,
         }
-        let damaged = |cause: &dyn std::fmt::Display| Error::Data(format!("not a whole pcimage model: {cause}"));
+        let damaged = |cause: &dyn std::fmt::Display| Error::Data(format!("not a whole pcimage model: {cause}").into());
         let text = text.trim_start_matches('\u{feff}');
         let Header { format } = serde_json::from_str(text).map_err(|cause| damaged(&cause))?;
         if format > u64::from(FORMAT) {
-            return Err(Error::Data(format!(
-                "the model has format {format}, and this release reads up to format {FORMAT}; upgrade pcimage"
-            )));
+            return Err(Error::Data(
+                format!("the model has format {format}, and this release reads up to format {FORMAT}; upgrade pcimage")
+                    .into(),
+            ));
         }
         let model: Self = serde_json::from_str(text).map_err(|cause| damaged(&cause))?;
         model.flaw().map_or(Ok(model), |flaw| Err(damaged(&flaw)))

@@ -14,11 +14,22 @@ pub(crate) fn is_output_name(name: &str) -> bool {
     PATTERN.is_match(name)
 }
 
+/// The names of the files that a run left in a folder, by the model that is there.
+pub(crate) fn results_in(folder: &std::path::Path) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Listing {
+        outputs: Vec<String>,
+    }
+    let file = std::fs::File::open(folder.join("model.json")).ok().map(std::io::BufReader::new);
+    let listing: Option<Listing> = file.and_then(|file| serde_json::from_reader(file).ok());
+    listing.map(|listing| listing.outputs).unwrap_or_default()
+}
+
 /// The decisions about a scene that `apply` repeats on another, so that tiles join without seams.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Reading {
+pub struct ReadSettings {
     /// How many layers each set of inputs had, before any was skipped.
     pub layers: Vec<usize>,
     /// The `--nodata` option, if it was given.

@@ -9,8 +9,8 @@ use crate::analysis::layers::{Layers, Touch, Wanted};
 use crate::analysis::projection::Projection;
 use crate::error::{Error, Result, refuse};
 use crate::kernel;
-use crate::model::{Method, Model, Reading};
-use crate::number::{Kind, Number};
+use crate::model::{Method, Model, ReadSettings};
+use crate::number::{Number, SampleType};
 use crate::options::Options;
 use crate::window::Window;
 
@@ -70,23 +70,24 @@ impl Model {
     pub fn inverse_transform<'a, T: Float>(&self, scores: impl Into<Input<'a>>, options: &Options) -> Result<Cube<T>> {
         let job = Job::new("transform", vec![scores.into()], options)?;
         let used = job.scores(self)?.used;
-        job.cube(Layers::inverse(self, used.len()), &used, &Reading::default())
+        job.cube(Layers::inverse(self, used.len()), &used, &ReadSettings::default())
     }
 }
 
 impl Job<'_> {
-    fn cube<T: Float>(&self, layers: Layers, used: &[usize], like: &Reading) -> Result<Cube<T>> {
+    fn cube<T: Float>(&self, layers: Layers, used: &[usize], like: &ReadSettings) -> Result<Cube<T>> {
         self.reading(used, like, layers, |layers, data, stream| {
             let (tiling, has_map) = (stream.layout().tiling, layers.margin() > 0);
-            if has_map && T::KIND != Kind::F32 {
+            if has_map && T::TYPE != SampleType::F32 {
                 refuse!(usage: "a model of change transforms into 32-bit floats");
             }
-            let projection = Projection::new(layers, &stream.layout().format.units, T::KIND);
+            let projection = Projection::new(layers, &stream.layout().format.units, T::TYPE);
             let (bands, Window { width, height, .. }) = (projection.format.bands(), tiling.image);
             let too_large = || {
-                Error::Data(format!(
-                    "{bands} x {height} x {width} values do not fit in memory; write them to files with apply"
-                ))
+                Error::Data(
+                    format!("{bands} x {height} x {width} values do not fit in memory; write them to files with apply")
+                        .into(),
+                )
             };
             let mut values = kernel::zeroed::<T>(bands * width * height).ok_or_else(too_large)?;
 
@@ -110,8 +111,8 @@ impl Job<'_> {
                 for (into, row) in
                     pieces[tiling.index_of(core)].lock().expect("one worker per chunk").iter_mut().zip(rows)
                 {
-                    match row.kind {
-                        Kind::U8 => into.iter_mut().zip(row.bytes).for_each(|(out, &class)| {
+                    match row.sample_type {
+                        SampleType::U8 => into.iter_mut().zip(row.bytes).for_each(|(out, &class)| {
                             *out = T::from_f64(if class <= 1 { class.into() } else { f64::NAN })
                         }),
                         _ => into.copy_from_slice(row.samples()),
@@ -141,7 +142,7 @@ impl Job<'_> {
                 shape[2] = lengths.iter().sum();
             }
             let names = projection.layers.iter().flat_map(|layer| &layer.bands).map(|band| band.name.clone()).collect();
-            Ok(Cube { values, shape, names, valid: stream.census().used })
+            Ok(Cube { values, shape, names, valid: stream.counts().used })
         })
     }
 }

@@ -7,11 +7,11 @@ use faer::Mat;
 use super::Input;
 use crate::array::{Array, Arrays};
 use crate::error::{Result, refuse};
-use crate::model::Reading;
+use crate::model::ReadSettings;
 use crate::options::{NoData, Options};
 use crate::raster::Grid;
 use crate::scene::{Catalogue, Scene};
-use crate::select::Offer;
+use crate::select::AvailableBands;
 use crate::stream::{MAX_BANDS, Resources, Source};
 use crate::table::{Rows, Table, is_table, read_matrix};
 use crate::words::{counted, listed};
@@ -20,8 +20,8 @@ use crate::words::{counted, listed};
 pub enum Opened<'a> {
     Rasters(Box<Catalogue>),
     Table(Table, PathBuf),
-    Arrays(Vec<Array<'a>>, Offer),
-    Matrix { offer: Offer, matrix: Mat<f64>, n: Option<u64>, path: PathBuf },
+    Arrays(Vec<Array<'a>>, AvailableBands),
+    Matrix { available: AvailableBands, matrix: Mat<f64>, n: Option<u64>, path: PathBuf },
 }
 
 /// Some bands of the inputs, ready to be read.
@@ -43,19 +43,18 @@ impl<'a> Opened<'a> {
         let are_tables = |paths: &&[PathBuf]| paths.iter().all(|path| is_table(path) && !path.is_dir());
         let opened = match (&sets[..], &paths[..]) {
             ([Input::Matrix { path, n }], _) => {
-                let (offer, matrix) = read_matrix(path, resources.memory)?;
-                Self::Matrix { offer, matrix, n: *n, path: path.clone() }
+                let (available, matrix) = read_matrix(path, resources.memory)?;
+                Self::Matrix { available, matrix, n: *n, path: path.clone() }
             }
             _ if arrays.len() == sets.len() => {
                 let second = arrays.get(1).map(|array| array.candidates('y', arrays[0].candidates('x', 0).len()));
-                let offer = Offer::new([arrays[0].candidates('x', 0)].into_iter().chain(second).collect(), Vec::new());
-                Self::Arrays(arrays, offer)
+                let available =
+                    AvailableBands::new([arrays[0].candidates('x', 0)].into_iter().chain(second).collect(), Vec::new());
+                Self::Arrays(arrays, available)
             }
             _ if paths.len() < sets.len() => refuse!(usage: "the two sets have to be both rasters or both arrays"),
             _ if paths.iter().any(|paths| paths.is_empty()) => refuse!(usage: "no input was given"),
-            (_, [[path]]) if are_tables(&paths[0]) => {
-                Self::Table(Table::open(path, options.transpose, resources)?, path.clone())
-            }
+            (_, [[path]]) if are_tables(&paths[0]) => Self::Table(Table::open(path, options, resources)?, path.clone()),
             _ if paths.iter().any(are_tables) => {
                 let tables = listed(
                     paths
@@ -66,7 +65,7 @@ impl<'a> Opened<'a> {
                 );
                 refuse!(usage: "a table is analysed by itself, so join the columns in one file ({tables}); `pcimage cca table.csv --x a,b --y c,d` picks two groups")
             }
-            _ => Self::Rasters(Box::new(Catalogue::open(&paths, options.mask.as_ref(), resources)?)),
+            _ => Self::Rasters(Box::new(Catalogue::open(&paths, options, resources)?)),
         };
         opened.check(options)?;
         Ok(opened)
@@ -90,10 +89,12 @@ impl<'a> Opened<'a> {
         }
     }
 
-    pub fn offer(&self) -> &Offer {
+    pub fn available(&self) -> &AvailableBands {
         match self {
-            Self::Rasters(catalogue) => &catalogue.offer,
-            Self::Table(Table { offer, .. }, _) | Self::Arrays(_, offer) | Self::Matrix { offer, .. } => offer,
+            Self::Rasters(catalogue) => &catalogue.available,
+            Self::Table(Table { available, .. }, _) | Self::Arrays(_, available) | Self::Matrix { available, .. } => {
+                available
+            }
         }
     }
 
@@ -119,7 +120,7 @@ impl<'a> Opened<'a> {
     pub fn data(
         &self,
         used: &[usize],
-        like: Option<&Reading>,
+        like: Option<&ReadSettings>,
         options: &Options,
         resources: &Resources,
     ) -> Result<Data<'_>> {
@@ -157,9 +158,10 @@ impl Data<'_> {
     }
 
     pub fn decisions(&self) -> Vec<String> {
+        let spelled = |line: &crate::Message| line.spelled(crate::cli::flag_spelling);
         match self {
-            Self::Scene(scene) => scene.decisions.clone(),
-            Self::Table(rows) => rows.table.decisions.clone(),
+            Self::Scene(scene) => scene.decisions.iter().map(spelled).collect(),
+            Self::Table(rows) => rows.table.decisions.iter().map(spelled).collect(),
             Self::Arrays(..) => Vec::new(),
         }
     }

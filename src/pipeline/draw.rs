@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::chunk::{Chunk, Format};
 use crate::error::Result;
 use crate::model::{Method, Model};
-use crate::number::Kind;
+use crate::number::SampleType;
 use crate::options::Components;
 use crate::raster::{CacheLimit, Canvas};
 use crate::report::Previewer;
@@ -117,13 +117,17 @@ impl Job<'_> {
     pub fn draw(&self, layers: Layers, data: &Data, stream: &mut Stream, outcome: &mut Outcome) -> Result<()> {
         let Outcome { model, folder, evidence } = outcome;
         let (layout, grid) = (stream.layout(), data.grid());
-        let projection =
-            Projection::new(layers, &layout.format.units, if grid.is_some() { Kind::F32 } else { Kind::F64 });
+        let projection = Projection::new(
+            layers,
+            &layout.format.units,
+            if grid.is_some() { SampleType::F32 } else { SampleType::F64 },
+        );
         let sink = match (&*folder, grid) {
             (None, _) => Sink::Nowhere,
             (Some(folder), Some(grid)) => {
                 let canvas = |layer: &Layer| {
-                    let (paths, samples) = (self.paths(layer, folder)?, (layer.kind(Kind::F32), layer.no_data()));
+                    let (paths, samples) =
+                        (self.paths(layer, folder)?, (layer.sample_type(SampleType::F32), layer.no_data()));
                     Canvas::create(&paths.canvas, paths.shown, grid, layout.tiling, samples, &layer.bands)
                 };
                 Sink::Rasters(self.setup.resources.workers.map(usize::MAX, &projection.layers, canvas)?)
@@ -167,7 +171,7 @@ impl Job<'_> {
 
         if let Some(change) = model.change.as_mut().filter(|_| model.method == Method::Change) {
             change.changed_pixels = Some(flagged);
-            change.changed_percent = Some(100.0 * flagged as f64 / stream.census().used.max(1) as f64);
+            change.changed_percent = Some(100.0 * flagged as f64 / stream.counts().used.max(1) as f64);
             change.changed_km2 = grid.and_then(|grid| grid.pixel_area()).map(|area| area * flagged as f64 / 1e6);
         }
         evidence.previews = previewer.map(Previewer::finish).unwrap_or_default();
@@ -175,7 +179,7 @@ impl Job<'_> {
     }
 
     fn paths(&self, layer: &Layer, folder: &Folder) -> Result<Paths> {
-        let extension = self.setup.encoder.extension(layer.kind(Kind::F32) == Kind::U8);
+        let extension = self.setup.encoder.extension(layer.sample_type(SampleType::F32) == SampleType::U8);
         let name = format!("{}.{}", layer.name, extension.unwrap_or("tif"));
         let (staged, shown) = (folder.stage(&name)?, folder.shown(&name));
         Ok(match extension {

@@ -11,7 +11,7 @@ use crate::error::{Result, refuse};
 use crate::model::{Band, Method, Model};
 use crate::options::Solver;
 use crate::select::{Choice, Selection, same_bands};
-use crate::stream::{Census, Needs, Stream};
+use crate::stream::{Needs, PixelCounts, Stream};
 use crate::words::{counted, listed};
 
 /// How far a fit goes.
@@ -44,8 +44,8 @@ pub struct Pixels<'a> {
 impl Job<'_> {
     /// Scans the chosen bands and hands over to `solve`, which may go on to read them again.
     pub fn fit<T>(&self, choice: Choice, goal: Goal, solve: impl FnOnce(Fit) -> Result<T>) -> Result<T> {
-        let (setup, offer) = (&self.setup, self.opened.offer());
-        let mut selection = offer.choose(choice)?;
+        let (setup, available) = (&self.setup, self.opened.available());
+        let mut selection = available.choose(choice)?;
         if let Opened::Rasters(catalogue) = &self.opened {
             catalogue.check_real(&selection.used)?;
         }
@@ -72,14 +72,14 @@ impl Job<'_> {
                 ),
                 _ => unreachable!("all but a matrix have a stream"),
             };
-            let (census, mut bands) = (stream.as_ref().map(Stream::census), offer.bands(&selection));
-            let dead = self.dead_bands(statistics.as_ref(), census, &bands, goal)?;
+            let (counts, mut bands) = (stream.as_ref().map(Stream::counts), available.bands(&selection));
+            let dead = self.dead_bands(statistics.as_ref(), counts, &bands, goal)?;
             if dead.iter().any(Option::is_some) {
                 let partner = |slot: usize| {
                     (goal == Goal::Solve(Method::Normalize) && dead[(slot + dead.len() / 2) % dead.len()].is_some())
                         .then_some("its partner is skipped")
                 };
-                selection.drop_bands(offer, |slot| dead[slot].or(partner(slot)).map(String::from));
+                selection.drop_bands(available, |slot| dead[slot].or(partner(slot)).map(String::from));
                 self.check_bands(&mut selection, goal)?;
                 outcome = Some(held);
                 continue;
@@ -88,15 +88,15 @@ impl Job<'_> {
                 Statistics::new(Some(0), faer::Mat::zeros(bands.len(), bands.len()), vec![0.0; bands.len()])
             });
             let model = &mut held.model;
-            if let (Some(data), Some(census)) = (&data, census) {
-                model.run = self.account(data, census, &bands);
+            if let (Some(data), Some(counts)) = (&data, counts) {
+                model.run = self.account(data, counts, &bands);
                 bands.iter_mut().for_each(|band| band.mean = Some(0.0));
                 if let Data::Scene(scene) = data {
                     model.reading = scene.reading.clone();
                 }
             }
             (model.reading.layers, model.reading.nodata) =
-                (offer.sets.clone(), setup.options.nodata.map(|value| value.to_string()));
+                (available.sets.clone(), setup.options.nodata.map(|value| value.to_string()));
             (model.n, model.bands, model.x_count, model.skipped) =
                 (statistics.n, bands, selection.x_count, selection.skipped);
             if let Goal::Solve(method) = goal {
@@ -146,8 +146,8 @@ impl Job<'_> {
 
     /// Refuses too few bands, and for `normalize` pairs the two sets up.
     fn check_bands(&self, selection: &mut Selection, goal: Goal) -> Result<()> {
-        let (count, noun, offer) = (selection.used.len(), self.opened.nouns().0, self.opened.offer());
-        let (bands, fewest) = (offer.bands(selection), if matches!(goal, Goal::Solve(_)) { 2 } else { 1 });
+        let (count, noun, available) = (selection.used.len(), self.opened.nouns().0, self.opened.available());
+        let (bands, fewest) = (available.bands(selection), if matches!(goal, Goal::Solve(_)) { 2 } else { 1 });
         let names = |bands: &[Band]| {
             listed(
                 bands.iter().map(|band| {
@@ -161,7 +161,7 @@ impl Job<'_> {
         reasons.dedup();
         let skipped = if reasons.is_empty() { String::new() } else { format!("; skipped: {}", listed(&reasons, 5)) };
         let origin = || {
-            let mut origins = self.opened.files(&Vec::from_iter(0..offer.candidates.len())).0;
+            let mut origins = self.opened.files(&Vec::from_iter(0..available.candidates.len())).0;
             origins.dedup();
             listed(origins.iter().map(|file| file.to_string_lossy()), 3)
         };
@@ -180,7 +180,7 @@ impl Job<'_> {
             Some(x) if goal == Goal::Solve(Method::Normalize) => {
                 // The names as they were before the two sets' were made unique.
                 let plain = |&index: &usize| {
-                    let candidate = &offer.candidates[index];
+                    let candidate = &available.candidates[index];
                     Band { date: None, name: candidate.given_name().into(), ..candidate.band.clone() }
                 };
                 let undated: Vec<Band> = selection.used.iter().map(plain).collect();
@@ -208,17 +208,17 @@ impl Job<'_> {
     fn dead_bands(
         &self,
         statistics: Option<&Statistics>,
-        census: Option<&Census>,
+        counts: Option<&PixelCounts>,
         bands: &[Band],
         goal: Goal,
     ) -> Result<Vec<Option<&'static str>>> {
-        if let Some(census) = census {
-            let empty: Vec<_> = census.per_band.iter().map(|&valid| (valid == 0).then_some("no valid data")).collect();
-            if census.in_some_band > 0 && empty.iter().any(Option::is_some) {
+        if let Some(counts) = counts {
+            let empty: Vec<_> = counts.per_band.iter().map(|&valid| (valid == 0).then_some("no valid data")).collect();
+            if counts.in_some_band > 0 && empty.iter().any(Option::is_some) {
                 return Ok(empty);
             }
-            if census.used < 2 && matches!(goal, Goal::Solve(_)) {
-                refuse!("{}", self.shortage(census, bands));
+            if counts.used < 2 && matches!(goal, Goal::Solve(_)) {
+                refuse!("{}", self.shortage(counts, bands));
             }
         }
         let Some(statistics) = statistics else { return Ok(Vec::new()) };

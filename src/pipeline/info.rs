@@ -26,13 +26,13 @@ pub struct Info {
 pub fn info<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Info> {
     let options = Options { out: None, ..options.clone() };
     let job = Job::new("info", vec![input.into()], &options)?;
-    let selection = job.opened.offer().choose(job.listed())?;
+    let selection = job.opened.available().choose(job.listed())?;
     if job.opened.is_image() && !selection.used.is_empty() {
         let data = job.opened.data(&selection.used, None, &options, &job.setup.resources)?;
         if all_vary_in_the_middle(data.source())? {
             let run =
                 Run { grid: data.grid().map(|grid| grid.summary()), decisions: data.decisions(), ..Run::default() };
-            return Ok(Info { bands: job.opened.offer().bands(&selection), skipped: selection.skipped, run });
+            return Ok(Info { bands: job.opened.available().bands(&selection), skipped: selection.skipped, run });
         }
     }
     job.fit(job.listed(), Goal::Inspect, |fit| {

@@ -9,7 +9,7 @@ use crate::error::{Result, refuse};
 use crate::model::{FORMAT, Method, Model};
 use crate::options::{Components, Options};
 use crate::raster::Encoder;
-use crate::report::{self, Evidence};
+use crate::report::{self, ReportData};
 use crate::select::Choice;
 use crate::stream::{Machine, Resources, Workers};
 
@@ -33,7 +33,7 @@ pub struct Job<'a> {
 pub struct Outcome {
     pub model: Model,
     pub folder: Option<Folder>,
-    pub evidence: Evidence,
+    pub evidence: ReportData,
 }
 
 impl<'a> Setup<'a> {
@@ -61,7 +61,7 @@ impl<'a> Setup<'a> {
         let open = |path: &PathBuf| {
             Folder::open(path, self.command, (origins, read), self.options.overwrite, self.resources.workers.watcher)
         };
-        Ok(Outcome { model, folder: self.options.out.as_ref().map(open).transpose()?, evidence: Evidence::default() })
+        Ok(Outcome { model, folder: self.options.out.as_ref().map(open).transpose()?, evidence: ReportData::default() })
     }
 
     pub fn wants_report(&self) -> bool {

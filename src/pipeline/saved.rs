@@ -7,7 +7,7 @@ use super::data::Data;
 use super::job::{Job, Outcome};
 use crate::analysis::layers::Layers;
 use crate::error::{Error, Result, refuse};
-use crate::model::{Band, Method, Model, Reading};
+use crate::model::{Band, Method, Model, ReadSettings};
 use crate::options::Options;
 use crate::select::{Choice, Selection};
 use crate::stream::{Needs, Stream};
@@ -18,8 +18,8 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = Self::file_at(path.as_ref());
         let bytes = std::fs::read(&path).map_err(Error::io(path.display()))?;
-        let model =
-            Self::from_json(&String::from_utf8_lossy(&bytes)).map_err(|cause| Error::file(path.display(), cause))?;
+        let model = Self::from_json(&String::from_utf8_lossy(&bytes))
+            .map_err(|cause| Error::file(path.display(), cause.message()))?;
         Ok(Self { source: Some(path), ..model })
     }
 
@@ -49,7 +49,7 @@ impl Model {
 impl Job<'_> {
     /// The input's bands that stand for the model's.
     pub fn matched(&self, model: &Model) -> Result<Selection> {
-        self.opened.offer().choose(Choice::Like { model, bands: model.input_bands()? })
+        self.opened.available().choose(Choice::Like { bands: model.input_bands()?, reading: &model.reading })
     }
 
     /// The input's bands that are a model's scores, from the first on.
@@ -58,20 +58,20 @@ impl Job<'_> {
             refuse!("only pca and mnf can be inverted, and this is a model of {}", model.method.name());
         }
         model.input_bands()?;
-        let offer = self.opened.offer();
-        let named = |name: &String| offer.candidates.iter().position(|candidate| &candidate.band.name == name);
+        let available = self.opened.available();
+        let named = |name: &String| available.candidates.iter().position(|candidate| &candidate.band.name == name);
         let by_name: Vec<usize> = model.components.iter().map_while(|component| named(&component.name)).collect();
         let is_score = |name: &str| {
             ["PC", "MNF", "U", "MAD"]
                 .iter()
                 .any(|prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.parse::<usize>().is_ok()))
         };
-        match offer.candidates.iter().find(|candidate| is_score(&candidate.band.name)) {
+        match available.candidates.iter().find(|candidate| is_score(&candidate.band.name)) {
             Some(other) if by_name.is_empty() => {
                 refuse!("the scores hold {}, but the model's start with {}", other.band.name, model.components[0].name)
             }
             Some(_)
-                if offer.candidates.iter().filter(|candidate| is_score(&candidate.band.name)).count()
+                if available.candidates.iter().filter(|candidate| is_score(&candidate.band.name)).count()
                     > by_name.len() =>
             {
                 refuse!(
@@ -80,14 +80,14 @@ impl Job<'_> {
                 )
             }
             Some(_) => Ok(Selection { used: by_name, ..Selection::default() }),
-            None if offer.candidates.len() > model.components.len() => {
+            None if available.candidates.len() > model.components.len() => {
                 refuse!(
                     "the scores have {} bands, and the model has only {} components",
-                    offer.candidates.len(),
+                    available.candidates.len(),
                     model.components.len()
                 )
             }
-            None => offer.choose(Choice::Listed { bands: &[], exclude: &[] }),
+            None => available.choose(Choice::Listed { bands: &[], exclude: &[] }),
         }
     }
 
@@ -95,7 +95,7 @@ impl Job<'_> {
     pub fn reading<T>(
         &self,
         used: &[usize],
-        like: &Reading,
+        like: &ReadSettings,
         layers: Layers,
         work: impl FnOnce(Layers, &Data, &mut Stream) -> Result<T>,
     ) -> Result<T> {
@@ -105,7 +105,8 @@ impl Job<'_> {
             .layers
             .iter()
             .map(|layer| {
-                layer.bands.len() * if self.opened.is_image() { layer.kind(crate::Kind::F32).size() } else { 32 }
+                layer.bands.len()
+                    * if self.opened.is_image() { layer.sample_type(crate::SampleType::F32).size() } else { 32 }
             })
             .sum();
         let per_pixel = outputs + 6 + if has_margin { 2 * format.pixel_bytes() + 12 } else { 0 };
@@ -117,14 +118,14 @@ impl Job<'_> {
     /// Draws layers from some bands in one pass, and accounts for the input in the model.
     pub fn project(&self, layers: Layers, used: &[usize], outcome: &mut Outcome) -> Result<()> {
         let is_inverse = self.setup.command == "inverse";
-        let like = if is_inverse { Reading::default() } else { outcome.model.reading.clone() };
+        let like = if is_inverse { ReadSettings::default() } else { outcome.model.reading.clone() };
         self.reading(used, &like, layers, |layers, data, stream| {
-            if is_inverse && matches!(data, Data::Scene(_)) && stream.layout().format.kinds.contains(&crate::Kind::U8) {
+            if is_inverse && matches!(data, Data::Scene(_)) && stream.layout().format.sample_types.contains(&crate::SampleType::U8) {
                 refuse!("these are 8-bit images, which are stretched and clipped; invert the scores.tif that --scores writes");
             }
             self.draw(layers, data, stream, outcome)?;
-            let bands = self.opened.offer().bands(&Selection { used: used.to_vec(), ..Selection::default() });
-            outcome.model.run = self.account(data, stream.census(), &bands);
+            let bands = self.opened.available().bands(&Selection { used: used.to_vec(), ..Selection::default() });
+            outcome.model.run = self.account(data, stream.counts(), &bands);
             Ok(())
         })
     }
@@ -138,7 +139,7 @@ impl Job<'_> {
         let mut outcome = self.setup.outcome(model.clone(), &origins, &read)?;
         self.project(layers, used, &mut outcome)?;
         outcome.model.run.kept = kept;
-        let offered = used.iter().map(|&index| &self.opened.offer().candidates[index].band);
+        let offered = used.iter().map(|&index| &self.opened.available().candidates[index].band);
         let renamed = offered
             .zip(&model.bands)
             .filter(|(own, known)| !own.name.eq_ignore_ascii_case(&known.name) && self.setup.command == "apply");

@@ -53,7 +53,7 @@ pub fn scan(stream: &mut Stream, solver: Solver, shapes: &[Shape]) -> Result<(Op
         }
     };
     // Where little of the image is valid, the patterns were too sparse to stand for it.
-    let (valid, denser) = (stream.census().used, patterns_for(stream.census().used));
+    let (valid, denser) = (stream.counts().used, patterns_for(stream.counts().used));
     if valid > 0
         && patterns
             .iter()

@@ -155,7 +155,7 @@ pub fn merge(models: impl IntoIterator<Item = Result<Model>>, options: &Options)
         files.extend(model.source.clone());
         let merged = Summary::try_from(model)
             .and_then(|summary| pooled.take().into_iter().try_fold(summary, |new, earlier| earlier.merge(new)));
-        let summary = pooled.insert(merged.map_err(|cause| Error::file(name, cause))?);
+        let summary = pooled.insert(merged.map_err(|cause| Error::file(name, cause.message()))?);
         summary.0.run.decisions = vec![format!("Pooled from {}", counted(place, "model"))];
     }
     pooled.ok_or(Error::Usage("no models were given".into()))?.solve_from(&files, options)

@@ -14,12 +14,12 @@ use super::open::{driver, open_with};
 use super::pool::Pool;
 use super::tags::Directory;
 use super::vsi::Bytes;
-use super::{Address, Grid, SOFTWARE};
+use super::{Address, Grid, SIGNATURE, SOFTWARE};
 use crate::buffer::Buffer;
 use crate::chunk::Plane;
 use crate::error::{Error, Result};
 use crate::model::Band;
-use crate::number::Kind;
+use crate::number::SampleType;
 use crate::window::{Tiling, Window};
 
 pub struct Canvas {
@@ -47,18 +47,18 @@ impl Canvas {
         shown: String,
         grid: &Grid,
         chunks: Tiling,
-        (kind, no_data): (Kind, f64),
+        (sample_type, no_data): (SampleType, f64),
         bands: &[Band],
     ) -> Result<Self> {
         let blocks = blocks_for(chunks);
         // The system says why a file cannot be this long, and GDAL would not.
-        let length = (grid.window().pixels() * bands.len() * kind.size()) as u64;
+        let length = (grid.window().pixels() * bands.len() * sample_type.size()) as u64;
         File::create(path)
             .and_then(|file| file.set_len(length))
             .and_then(|()| std::fs::remove_file(path))
             .map_err(Error::io(&shown))?;
 
-        let photometric = if kind == Kind::U8 && bands.len() == 3 { "RGB" } else { "MINISBLACK" };
+        let photometric = if sample_type == SampleType::U8 && bands.len() == 3 { "RGB" } else { "MINISBLACK" };
         let mut options = vec![
             format!("BLOCKYSIZE={}", blocks.tile.1),
             "INTERLEAVE=BAND".into(),
@@ -70,8 +70,11 @@ impl Canvas {
         let options: CslStringList = options.into_iter().collect();
         let address = Address::local(path);
         let offsets = checked(|| {
-            let gdal_type =
-                if kind == Kind::U8 { gdal_sys::GDALDataType::GDT_Byte } else { gdal_sys::GDALDataType::GDT_Float32 };
+            let gdal_type = if sample_type == SampleType::U8 {
+                gdal_sys::GDALDataType::GDT_Byte
+            } else {
+                gdal_sys::GDALDataType::GDT_Float32
+            };
             let [width, height, count] = [grid.width, grid.height, bands.len()].map(|size| size as i32);
             // SAFETY: the driver, the path and the options outlive the call, and a handle that is not null is ours.
             let mut dataset = unsafe {
@@ -91,6 +94,9 @@ impl Canvas {
             for (band, facts) in dataset.rasterbands().zip(bands) {
                 let mut band = band.ok()?;
                 band.set_description(&facts.name.replace('\0', " ")).ok()?;
+                if let Some(signature) = &facts.signature {
+                    band.set_metadata_item(SIGNATURE, signature, "").ok()?;
+                }
                 if let Some(wavelength) = facts.wavelength {
                     band.set_metadata_item("wavelength", &wavelength.to_string(), "").ok()?;
                     band.set_metadata_item("wavelength_units", "Nanometers", "").ok()?;
@@ -130,7 +136,7 @@ impl Canvas {
         let open = || File::options().write(true).open(&self.path).map_err(failed);
         self.files.with(open, |file| {
             for (plane, offsets) in planes.iter().zip(&self.offsets) {
-                let size = plane.kind.size();
+                let size = plane.sample_type.size();
                 for index in self.blocks.touching(core) {
                     let visible = self.blocks.window(index);
                     let (stored, part) = (Window { width: self.blocks.tile.0, ..visible }, visible.overlap(core));

@@ -14,9 +14,9 @@ use super::open::{check_side_files, open};
 use super::pool::Pool;
 use super::tags::Directory;
 use super::vsi::Bytes;
-use super::{Address, Crs, Grid, SOFTWARE};
+use super::{Address, Crs, Grid, SIGNATURE, SOFTWARE};
 use crate::error::Result;
-use crate::number::{Kind, Units};
+use crate::number::{SampleType, Units};
 
 /// A mask that is stored beside a band's samples.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ pub enum Mask {
 #[derive(Clone)]
 pub struct BandFacts {
     /// `None` for complex pixels.
-    pub kind: Option<Kind>,
+    pub sample_type: Option<SampleType>,
     /// The type that GDAL is asked for.
     pub(super) gdal_type: GDALDataType::Type,
     pub description: String,
@@ -42,6 +42,8 @@ pub struct BandFacts {
     pub bad: bool,
     /// In nanometres.
     pub wavelength: Option<f64>,
+    /// Of the model that made it, if it holds scores.
+    pub signature: Option<String>,
 }
 
 pub struct Raster {
@@ -164,9 +166,9 @@ impl Raster {
     }
 
     /// Refuses complex pixels.
-    pub fn kind(&self, band: usize) -> Result<Kind> {
+    pub fn sample_type(&self, band: usize) -> Result<SampleType> {
         let advice = "it has complex pixels; convert them to amplitude, or to real and imaginary bands, first";
-        self.bands[band].kind.ok_or_else(|| self.address.error(advice))
+        self.bands[band].sample_type.ok_or_else(|| self.address.error(advice))
     }
 
     /// Makes the palette's colours the bands, with an alpha band if some are transparent.
@@ -180,7 +182,7 @@ impl Raster {
         }
         let names = &["red", "green", "blue", "alpha"][..3 + usize::from(palette.iter().any(|entry| entry[3] == 0))];
         let colour = |&name: &&str| BandFacts {
-            kind: Some(Kind::U8),
+            sample_type: Some(SampleType::U8),
             description: name.into(),
             no_data: None,
             tagged_alpha: name == "alpha",
@@ -202,17 +204,17 @@ fn describe_band(band: &RasterBand, driver: &str) -> BandFacts {
     const INT8: GDALDataType::Type = 14;
     const FLOAT16: GDALDataType::Type = 15;
     let signed = || band.metadata_item("PIXELTYPE", "IMAGE_STRUCTURE").is_some_and(|tag| tag == "SIGNEDBYTE");
-    let kind = match stored {
-        GDALDataType::GDT_Byte => Some(if signed() { Kind::I8 } else { Kind::U8 }),
-        INT8 => Some(Kind::I8),
-        GDALDataType::GDT_UInt16 => Some(Kind::U16),
-        GDALDataType::GDT_Int16 => Some(Kind::I16),
-        GDALDataType::GDT_UInt32 => Some(Kind::U32),
-        GDALDataType::GDT_Int32 => Some(Kind::I32),
-        12 => Some(Kind::U64),
-        13 => Some(Kind::I64),
-        GDALDataType::GDT_Float32 | FLOAT16 => Some(Kind::F32),
-        GDALDataType::GDT_Float64 => Some(Kind::F64),
+    let sample_type = match stored {
+        GDALDataType::GDT_Byte => Some(if signed() { SampleType::I8 } else { SampleType::U8 }),
+        INT8 => Some(SampleType::I8),
+        GDALDataType::GDT_UInt16 => Some(SampleType::U16),
+        GDALDataType::GDT_Int16 => Some(SampleType::I16),
+        GDALDataType::GDT_UInt32 => Some(SampleType::U32),
+        GDALDataType::GDT_Int32 => Some(SampleType::I32),
+        12 => Some(SampleType::U64),
+        13 => Some(SampleType::I64),
+        GDALDataType::GDT_Float32 | FLOAT16 => Some(SampleType::F32),
+        GDALDataType::GDT_Float64 => Some(SampleType::F64),
         _ => None,
     };
     let mask = match band.mask_flags() {
@@ -227,13 +229,14 @@ fn describe_band(band: &RasterBand, driver: &str) -> BandFacts {
     }
     let number = |key| band.metadata_item(key, "").and_then(|text| text.trim().parse::<f64>().ok());
     BandFacts {
-        kind,
+        sample_type,
         gdal_type: if stored == FLOAT16 { GDALDataType::GDT_Float32 } else { stored },
         description: band.description().unwrap_or_default().trim().into(),
         no_data: band.no_data_value(),
         units: Units { scale, offset: band.offset().filter(|offset| offset.is_finite()).unwrap_or(0.0) },
         mask,
         tagged_alpha: colour == GDALColorInterp::GCI_AlphaBand,
+        signature: band.metadata_item(SIGNATURE, ""),
         bad: number("bbl") == Some(0.0),
         wavelength: number("wavelength").filter(|&length| length.is_normal() && length > 0.0).map(|length| {
             // Headers often leave the unit out or get it wrong. No optical band is under 30 nm or over 30 micrometres.

@@ -32,3 +32,5 @@ pub use warp::{Resampling, warp};
 
 /// The software tag by which pcimage knows its own images.
 const SOFTWARE: &str = "pcimage";
+/// The tag that holds [`Band::signature`](crate::band::Band).
+const SIGNATURE: &str = "PCIMAGE_MODEL";

@@ -8,7 +8,7 @@ use super::slabs::Slabs;
 use crate::buffer::Buffer;
 use crate::chunk::Format;
 use crate::error::Result;
-use crate::number::Kind;
+use crate::number::SampleType;
 use crate::window::{Tiling, Window};
 
 /// Formats that can only be decoded from their start.
@@ -37,8 +37,9 @@ pub struct Pixels<'a> {
 
 impl<'a> Pixels<'a> {
     pub fn new(raster: &'a Raster, bands: Vec<usize>, masks: Vec<usize>) -> Result<Self> {
-        let kinds = bands.iter().map(|&band| raster.kind(band));
-        let format = Format::plain(kinds.chain(masks.iter().map(|_| Ok(Kind::U8))).collect::<Result<_>>()?);
+        let sample_types = bands.iter().map(|&band| raster.sample_type(band));
+        let format =
+            Format::plain(sample_types.chain(masks.iter().map(|_| Ok(SampleType::U8))).collect::<Result<_>>()?);
         let direct = Direct::locate(raster, &bands)?;
         if direct.is_some() && masks.is_empty() {
             raster.handles.clear();
@@ -72,7 +73,7 @@ impl<'a> Pixels<'a> {
 
     /// The decoded size of what has to be decoded together.
     pub fn block_bytes(&self) -> usize {
-        let sizes = self.raster.bands.iter().filter_map(|band| band.kind).map(Kind::size);
+        let sizes = self.raster.bands.iter().filter_map(|band| band.sample_type).map(SampleType::size);
         let pixel = if self.raster.interleaved { sizes.sum() } else { sizes.max().unwrap_or(1) };
         self.block()
             .map_or(256 << 10, |_| self.raster.block.0.saturating_mul(self.raster.block.1).saturating_mul(pixel))
@@ -106,7 +107,7 @@ impl<'a> Pixels<'a> {
 
     fn copy(&self, (part, samples): (Window, &Buffer), window: Window, planes: &mut [&mut [u8]]) {
         for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes) {
-            part.copy(from.bytes, window, into, from.kind.size());
+            part.copy(from.bytes, window, into, from.sample_type.size());
         }
     }
 

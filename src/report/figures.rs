@@ -5,7 +5,7 @@ use plotters::style::{RGBColor, WHITE};
 
 use super::chart::{Axis, COLOURS, Chart, Figure, INK, Mark, spanning};
 use super::picture::data_uri;
-use super::{Evidence, scatter};
+use super::{ReportData, scatter};
 use crate::analysis::statistics::correlation;
 use crate::model::{Band, Method, Model};
 use crate::words::fixed;
@@ -13,7 +13,7 @@ use crate::words::fixed;
 /// With more bands than this, bars become curves.
 const MOST_BARS: usize = 16;
 
-pub fn all(model: &Model, evidence: &Evidence) -> Vec<Figure> {
+pub fn all(model: &Model, evidence: &ReportData) -> Vec<Figure> {
     let mut figures = match model.method {
         Method::Cca => {
             [strengths(model)].into_iter().chain(scatter::variates(model, evidence)).chain(loadings(model)).collect()

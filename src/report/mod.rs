@@ -25,7 +25,7 @@ use crate::stream::Workers;
 
 /// What the passes leave for the report, beside the model.
 #[derive(Default)]
-pub struct Evidence {
+pub struct ReportData {
     pub previews: Vec<preview::Preview>,
     pub sample: Option<Sample>,
     /// Of a table's first rows.
@@ -51,7 +51,7 @@ struct Notebook {
     sections: Vec<Section>,
 }
 
-pub fn page(model: &Model, evidence: &Evidence, invocation: Option<&str>, workers: &Workers) -> Result<String> {
+pub fn page(model: &Model, evidence: &ReportData, invocation: Option<&str>, workers: &Workers) -> Result<String> {
     let title = match model.method {
         Method::Pca => "Principal components",
         Method::Mnf => "Minimum noise fraction",

@@ -113,7 +113,7 @@ impl Previewer {
         let (columns, rows) = (within(&self.columns, core.columns()), within(&self.rows, core.rows()));
         for tap in self.previews.iter().flat_map(|preview| &preview.1).filter(|_| input.valid_count > 0) {
             let plane = if tap.from_input { input } else { output }.planes[tap.plane];
-            with_type!(plane.kind, T => for row in rows.clone() {
+            with_type!(plane.sample_type, T => for row in rows.clone() {
                 let (samples, out) = (plane.samples::<T>(), &tap.samples[row * self.columns.len()..]);
                 for column in columns.clone() {
                     let pixel = input.window.index(self.columns[column], self.rows[row]);

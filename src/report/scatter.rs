@@ -2,7 +2,7 @@
 
 use plotters::style::text_anchor::HPos;
 
-use super::Evidence;
+use super::ReportData;
 use super::chart::{Axis, COLOURS, Chart, Figure, INK, MUTED, Mark, Point, spanning};
 use crate::analysis::layers::score_rows;
 use crate::analysis::percentiles::Percentiles;
@@ -40,12 +40,12 @@ fn cloud(points: Vec<Point>, titles: [String; 2], also: &[Point]) -> Chart {
 }
 
 /// The sample, cut down to what a plot can show.
-fn shown(evidence: &Evidence, most: usize) -> Option<Sample> {
+fn shown(evidence: &ReportData, most: usize) -> Option<Sample> {
     evidence.sample.as_ref().filter(|sample| !sample.places.is_empty()).map(|sample| sample.thinned(most))
 }
 
 /// The two bands that the first two components lean on most, with those components' axes.
-pub fn axes(model: &Model, evidence: &Evidence) -> Option<Figure> {
+pub fn axes(model: &Model, evidence: &ReportData) -> Option<Figure> {
     let (sample, leading) = (shown(evidence, MOST_POINTS)?, model.components.get(..2)?);
     let heaviest = |component: &Component, taken: Option<usize>| {
         let others = (0..model.bands.len()).filter(|&band| Some(band) != taken);
@@ -83,7 +83,7 @@ pub fn axes(model: &Model, evidence: &Evidence) -> Option<Figure> {
 }
 
 /// For a table: the observations' scores, and each variable as an arrow.
-pub fn biplot(model: &Model, evidence: &Evidence) -> Option<Figure> {
+pub fn biplot(model: &Model, evidence: &ReportData) -> Option<Figure> {
     let (sample, leading) =
         (shown(evidence, MOST_POINTS).filter(|_| model.run.grid.is_none())?, model.components.get(..2)?);
     let scores = points(&sample, &model.mean(), score_rows(model, 2).try_into().ok()?);
@@ -137,7 +137,7 @@ pub fn biplot(model: &Model, evidence: &Evidence) -> Option<Figure> {
 }
 
 /// U against V, for the first pairs.
-pub fn variates(model: &Model, evidence: &Evidence) -> Vec<Figure> {
+pub fn variates(model: &Model, evidence: &ReportData) -> Vec<Figure> {
     let Some(sample) = shown(evidence, MOST_POINTS) else { return Vec::new() };
     let count = model.run.kept.clamp(1, 2).min(model.pairs.len());
     let rows = score_rows(model, count);
@@ -152,7 +152,7 @@ pub fn variates(model: &Model, evidence: &Evidence) -> Vec<Figure> {
 }
 
 /// Each band of the target against the reference, with its line.
-pub fn fits(model: &Model, evidence: &Evidence) -> Vec<Figure> {
+pub fn fits(model: &Model, evidence: &ReportData) -> Vec<Figure> {
     let (Some(sample), (target, reference)) = (shown(evidence, MOST_POINTS / 2), model.sets()) else {
         return Vec::new();
     };

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use super::files::{self, File};
 use super::products::{self, AUXILIARY, CLASSES, CloudFlags, LayerName, PREVIEW, Product, QUALITY, Role};
 use crate::error::{Error, Result, refuse};
+use crate::message::Message;
 use crate::model::Band;
-use crate::number::Kind;
+use crate::number::SampleType;
+use crate::options::Options;
 use crate::raster::{Address, Raster};
-use crate::select::{Candidate, Ground, Offer};
+use crate::select::{AvailableBands, BandInfo, SkipReason};
 use crate::stream::Resources;
 
 pub struct Layer {
@@ -27,14 +29,16 @@ pub struct Layer {
 
 pub struct Catalogue {
     /// One candidate per layer.
-    pub offer: Offer,
+    pub available: AvailableBands,
+    /// One line for each decision about the files.
+    pub(super) decisions: Vec<Message>,
     pub(super) layers: Vec<Layer>,
     pub(super) rasters: Vec<Raster>,
     pub(super) mask: Option<Raster>,
 }
 
 impl Catalogue {
-    pub fn open(sets: &[&[PathBuf]], mask: Option<&PathBuf>, resources: &Resources) -> Result<Self> {
+    pub fn open(sets: &[&[PathBuf]], options: &Options, resources: &Resources) -> Result<Self> {
         let (mut layers, mut rasters, mut candidates, mut side_files) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (set, paths) in sets.iter().enumerate() {
@@ -69,14 +73,26 @@ impl Catalogue {
                 Ok(raster)
             }
         };
-        Ok(Self { offer: Offer::new(candidates, side_files), layers, rasters, mask: mask.map(open_mask).transpose()? })
+        Ok(Self {
+            available: AvailableBands::new(candidates, side_files),
+            layers,
+            rasters,
+            mask: options.mask.as_ref().map(open_mask).transpose()?,
+            decisions: Vec::new(),
+        })
     }
 
     /// Refuses layers whose pixels are not real numbers.
     pub fn check_real(&self, used: &[usize]) -> Result<()> {
         used.iter()
             .map(|&index| &self.layers[index])
-            .try_for_each(|layer| self.rasters[layer.raster].kind(layer.band).map(drop))
+            .try_for_each(|layer| self.rasters[layer.raster].sample_type(layer.band).map(drop))
+    }
+
+    /// The stored values that are no measurement in a layer, by its product, whatever the file declares.
+    pub(super) fn product_fill(&self, layer: usize) -> Vec<f64> {
+        let zero_is_fill = self.layers[layer].product.is_some_and(|product| product.zero_is_fill);
+        if zero_is_fill { vec![0.0] } else { Vec::new() }
     }
 
     /// The files that hold these layers, or their addresses if they are not on this machine.
@@ -163,7 +179,7 @@ fn layers_of(file: &File, raster: usize, set: usize, resources: &Resources) -> R
         };
         // An index or a terrain model that is named after its scene is no band of the product, but a stack of counts is.
         let (is_numbered, holds_counts) =
-            (matches!(role, Role::Numbered(_)), matches!(facts.kind, Some(Kind::U8 | Kind::U16)));
+            (matches!(role, Role::Numbered(_)), matches!(facts.sample_type, Some(SampleType::U8 | SampleType::U16)));
         let product = by_name
             .filter(|_| is_numbered || holds_counts && !single)
             .or(by_folder.filter(|_| is_numbered && holds_counts));
@@ -188,24 +204,25 @@ fn put_in_order(layers: &mut Vec<Layer>, has_own_file: impl Fn(&Layer) -> bool) 
     layers.extend(keyed.into_iter().map(|entry| entry.1));
 }
 
-fn candidate<'a>(layer: &Layer, file: &File, all: &[Layer], file_of: &impl Fn(&Layer) -> &'a File) -> Candidate {
+fn candidate<'a>(layer: &Layer, file: &File, all: &[Layer], file_of: &impl Fn(&Layer) -> &'a File) -> BandInfo {
     let (facts, single) = (&file.raster.bands[layer.band], file.raster.bands.len() == 1);
     let skip = default_skip(layer, file, all, file_of);
     let number = if let Role::Numbered(number) = layer.role { Some(number) } else { None };
     let stem = if matches!(file.name.role, Role::Measured) { &file.stem } else { &file.name.suffix };
     let name = match number {
-        Some(number) if !matches!(skip, Some((Ground::Copy, _))) => number.to_string(),
+        Some(number) if !matches!(skip, Some((SkipReason::Copy, _))) => number.to_string(),
         _ if single && (facts.description.is_empty() || file.name.role != Role::Measured) => stem.clone(),
         _ if facts.description.is_empty() => format!("{stem}_{}", layer.band + 1),
         _ => facts.description.clone(),
     };
     let address = &file.raster.address;
     let own_file = [file.stem.as_str(), &file.name.suffix, address.file_name()].into_iter().filter(|_| single);
-    Candidate {
+    BandInfo {
         band: Band {
             file: Some(address.to_string()),
             band: Some(layer.band + 1),
             wavelength: facts.wavelength,
+            signature: facts.signature.clone(),
             ..Band::named(name)
         },
         number,
@@ -225,16 +242,16 @@ fn default_skip<'a>(
     file: &File,
     all: &[Layer],
     file_of: &impl Fn(&Layer) -> &'a File,
-) -> Option<(Ground, &'static str)> {
+) -> Option<(SkipReason, &'static str)> {
     let raster = &file.raster;
     let others = || all.iter().filter(|other| other.raster != layer.raster && !matches!(other.role, Role::Other(..)));
     let is_numbered = |layer: &Layer| matches!(layer.role, Role::Numbered(_));
-    let by_name = |reason| Some((Ground::Name, reason));
+    let by_name = |reason| Some((SkipReason::Name, reason));
     if layer.is_alpha_mask {
-        return Some((Ground::Flag, "alpha band, used as a mask"));
+        return Some((SkipReason::Flag, "alpha band, used as a mask"));
     }
     if raster.bands[layer.band].bad {
-        return Some((Ground::Flag, "flagged bad"));
+        return Some((SkipReason::Flag, "flagged bad"));
     }
     if raster.made_by_pcimage {
         return by_name("made by pcimage");
@@ -251,7 +268,7 @@ fn default_skip<'a>(
         }
         // A picture among measurements: a photograph's format, or three bytes under a product's name.
         let is_photo = |raster: &Raster| matches!(raster.address.extension().as_str(), "jpg" | "jpeg" | "png");
-        let is_colour = (3..=4).contains(&raster.bands.len()) && raster.bands[0].kind == Some(Kind::U8);
+        let is_colour = (3..=4).contains(&raster.bands.len()) && raster.bands[0].sample_type == Some(SampleType::U8);
         let outranks = |other: &Layer| {
             let theirs = &file_of(other).raster;
             let better =
@@ -259,7 +276,7 @@ fn default_skip<'a>(
             is_photo(raster) && !is_photo(theirs) && better
                 || is_colour && other.product.is_some() && is_numbered(other) && products::product(&file.stem).is_some()
         };
-        return ((is_colour || is_photo(raster)) && others().any(outranks)).then_some((Ground::Name, PREVIEW));
+        return ((is_colour || is_photo(raster)) && others().any(outranks)).then_some((SkipReason::Name, PREVIEW));
     };
     let area = |raster: &Raster| {
         if raster.grid.is_placed {
@@ -271,7 +288,7 @@ fn default_skip<'a>(
     if others().any(|other| {
         other.role == layer.role && other.scene == layer.scene && 1.01 * area(&file_of(other).raster) < area(raster)
     }) {
-        return Some((Ground::Copy, "coarser copy"));
+        return Some((SkipReason::Copy, "coarser copy"));
     }
     let product = layer.product.filter(|_| all.iter().any(|other| matches!(other.role, Role::Other(QUALITY, _))))?;
     let left_out = [(product.thermal, "thermal band"), (product.panchromatic, "panchromatic band")];

@@ -7,7 +7,7 @@ use super::input::{Input, Rule};
 
 use crate::error::Result;
 use crate::kernel::Invalid;
-use crate::model::{Fill, Reading};
+use crate::model::{Fill, ReadSettings};
 use crate::options::NoData;
 use crate::raster::{BandFacts, Mask, Scratch};
 use crate::stream::Resources;
@@ -27,20 +27,21 @@ impl Missing {
     pub fn decide(
         inputs: &[Input],
         layers: &[&Layer],
+        product_fill: &[Vec<f64>],
         facts: &[&BandFacts],
         no_data: Option<NoData>,
-        like: Option<&Reading>,
+        like: Option<&ReadSettings>,
         resources: &Resources,
     ) -> Result<Self> {
         let declared = |band: &&BandFacts| Rule {
-            invalid: Invalid([no_data.map_or(band.no_data, NoData::value), None]),
+            invalid: Invalid::of([no_data.map_or(band.no_data, NoData::value)]),
             shared_fill: None,
         };
         let mut missing = Self { rules: facts.iter().map(declared).collect(), inferred: Vec::new(), doubtful: None };
         if no_data.is_some() {
             return Ok(missing);
         }
-        let zero_is_fill = |slot: &usize| layers[*slot].product.is_some_and(|product| product.zero_is_fill);
+        let zero_is_fill = |slot: &usize| product_fill[*slot].contains(&0.0);
         missing
             .inferred
             .extend((0..layers.len()).filter(zero_is_fill).map(|slot| Fill { bands: vec![slot], value: 0.0 }));
@@ -68,9 +69,7 @@ impl Missing {
         missing.inferred.extend(in_corners);
         for fill in &missing.inferred {
             match fill.bands[..] {
-                [band] if missing.rules[band].invalid.0[1].is_none() => {
-                    missing.rules[band].invalid.0[1] = Some(fill.value)
-                }
+                [band] if missing.rules[band].invalid.insert(fill.value) => {}
                 _ => fill.bands.iter().for_each(|&band| _ = missing.rules[band].shared_fill.get_or_insert(fill.value)),
             }
         }
@@ -81,7 +80,7 @@ impl Missing {
     pub fn shared(&self) -> impl Iterator<Item = &Fill> {
         self.inferred
             .iter()
-            .filter(|fill| fill.bands.len() > 1 || self.rules[fill.bands[0]].invalid.0[1] != Some(fill.value))
+            .filter(|fill| fill.bands.len() > 1 || !self.rules[fill.bands[0]].invalid.contains(fill.value))
     }
 
     pub fn decisions(&self, names: &[&str]) -> Vec<String> {

@@ -6,7 +6,7 @@ use crate::buffer::Buffer;
 use crate::chunk::{Format, Plane};
 use crate::error::{Error, Result};
 use crate::kernel::{self, Invalid};
-use crate::number::{Kind, Number};
+use crate::number::{Number, SampleType};
 use crate::raster::{Grid, Mask, Pixels, Raster, Resampling, Scratch, warp};
 use crate::window::{Tiling, Window};
 
@@ -58,8 +58,8 @@ impl Masks {
     fn set(&mut self, planes: &[Plane]) {
         self.0.resize_with(planes.len(), Vec::new);
         for (mask, plane) in self.0.iter_mut().zip(planes) {
-            mask.resize(plane.bytes.len() / plane.kind.size(), 0);
-            kernel::mark_valid(*plane, Invalid([Some(0.0), None]), mask);
+            mask.resize(plane.bytes.len() / plane.sample_type.size(), 0);
+            kernel::mark_valid(*plane, Invalid::of([Some(0.0)]), mask);
         }
     }
 }
@@ -76,8 +76,9 @@ impl<'a> Input<'a> {
         let (slots, bands): (Vec<usize>, Vec<usize>) = members.unzip();
         let mut masks: Vec<usize> = Vec::new();
         let mut mask_of = |&band: &usize| {
-            let kind = Some(raster.bands[band].mask).filter(|&kind| kind != Mask::None)?;
-            let shared = masks.iter().position(|&other| kind == Mask::Shared && raster.bands[other].mask == kind);
+            let sample_type = Some(raster.bands[band].mask).filter(|&sample_type| sample_type != Mask::None)?;
+            let shared =
+                masks.iter().position(|&other| sample_type == Mask::Shared && raster.bands[other].mask == sample_type);
             masks.extend(shared.is_none().then_some(band));
             Some(usize::from(alpha.is_some()) + shared.unwrap_or(masks.len() - 1))
         };
@@ -85,7 +86,7 @@ impl<'a> Input<'a> {
         let pixels = Pixels::new(raster, bands.into_iter().chain(alpha).collect(), masks)?;
         let own_grid = frame.grid_of(raster)?.clone();
         Ok(Self {
-            mask_format: Format::plain(pixels.format.kinds[slots.len()..].to_vec()),
+            mask_format: Format::plain(pixels.format.sample_types[slots.len()..].to_vec()),
             placement: frame.place(&own_grid, method),
             has_alpha: alpha.is_some(),
             is_presumed: !raster.grid.is_placed && !raster.grid.has_control_of(&own_grid),
@@ -120,12 +121,16 @@ impl<'a> Input<'a> {
     }
 
     /// The type of a band in the chunk. Resampled bands are floats, with NaN where they are invalid.
-    pub fn kind(&self, band: usize) -> Kind {
-        let kinds = &self.pixels.format.kinds[..self.slots.len()];
+    pub fn sample_type(&self, band: usize) -> SampleType {
+        let sample_types = &self.pixels.format.sample_types[..self.slots.len()];
         if self.is_resampled() {
-            kinds.iter().map(|kind| kind.as_float()).max_by_key(|kind| kind.size()).unwrap_or(Kind::F64)
+            sample_types
+                .iter()
+                .map(|sample_type| sample_type.as_float())
+                .max_by_key(|sample_type| sample_type.size())
+                .unwrap_or(SampleType::F64)
         } else {
-            kinds[band]
+            sample_types[band]
         }
     }
 
@@ -168,20 +173,24 @@ impl<'a> Input<'a> {
             masks.set(&self.mask_format.planes(window, scratch.stored.bytes()));
             return Ok(());
         }
-        let resample = if self.kind(0) == Kind::F32 { Self::resample::<f32> } else { Self::resample::<f64> };
+        let resample =
+            if self.sample_type(0) == SampleType::F32 { Self::resample::<f32> } else { Self::resample::<f64> };
         let shrink = self.step().iter().map(|step| step.max(1.0)).product::<f64>();
         let pixels = (PART_BYTES as f64 / (shrink * self.pixels.format.pixel_bytes().max(4) as f64)).max(1.0) as usize;
         if window.pixels() <= pixels {
             return resample(self, window, planes, rules, scratch);
         }
         let width = window.width.min((pixels / window.height).max(pixels.isqrt()));
-        let (parts, kind) = (Tiling::new(window.width, window.height, (width, pixels / width)), self.kind(0));
-        let (format, mut storage) = (Format::plain(vec![kind; planes.len()]), std::mem::take(&mut scratch.part));
+        let (parts, sample_type) =
+            (Tiling::new(window.width, window.height, (width, pixels / width)), self.sample_type(0));
+        let (format, mut storage) = (Format::plain(vec![sample_type; planes.len()]), std::mem::take(&mut scratch.part));
         for part in (0..parts.count()).map(|index| parts.window(index)) {
             let part = Window { x: window.x + part.x, y: window.y + part.y, ..part };
             let mut own = format.lay_out_in(part, &mut storage).planes;
             resample(self, part, &mut own, rules, scratch)?;
-            own.iter().zip(planes.iter_mut()).for_each(|(own, plane)| part.copy(own, window, plane, kind.size()));
+            own.iter()
+                .zip(planes.iter_mut())
+                .for_each(|(own, plane)| part.copy(own, window, plane, sample_type.size()));
         }
         scratch.part = storage;
         Ok(())

@@ -4,6 +4,7 @@ mod align;
 mod alpha;
 mod catalogue;
 mod chunking;
+mod clouds;
 mod files;
 mod fill;
 mod input;
@@ -15,13 +16,13 @@ mod resample;
 pub use catalogue::Catalogue;
 
 use self::align::Frame;
+use self::clouds::Clouds;
 use self::fill::Missing;
 use self::input::Input;
-use self::products::CloudFlags;
 use crate::chunk::Format;
 use crate::error::Result;
-use crate::model::Reading;
-use crate::number::{Kind, Units};
+use crate::model::ReadSettings;
+use crate::number::{SampleType, Units};
 use crate::options::{Bounds, NoData, Options};
 use crate::raster::{BandFacts, CacheLimit, Grid};
 use crate::stream::{Layout, Reader, Resources, Source};
@@ -31,14 +32,14 @@ use crate::words::listed;
 pub struct Scene<'a> {
     pub grid: Grid,
     /// What `apply` has to repeat.
-    pub reading: Reading,
+    pub reading: ReadSettings,
     /// One line for each decision.
-    pub decisions: Vec<String>,
+    pub decisions: Vec<crate::Message>,
     layout: Layout,
     inputs: Vec<Input<'a>>,
     missing: Missing,
     mask: Option<Input<'a>>,
-    clouds: Vec<(Input<'a>, CloudFlags)>,
+    clouds: Clouds<'a>,
     mask_clouds: bool,
     /// On a rotated grid, the window around `--bounds` also holds pixels outside them.
     skew_bounds: Option<Bounds>,
@@ -51,7 +52,7 @@ impl<'a> Scene<'a> {
     pub fn new(
         catalogue: &'a Catalogue,
         used: &[usize],
-        (no_data, like): (Option<NoData>, Option<&Reading>),
+        (no_data, like): (Option<NoData>, Option<&ReadSettings>),
         options: &Options,
         resources: &Resources,
     ) -> Result<Self> {
@@ -75,33 +76,40 @@ impl<'a> Scene<'a> {
             )
         })?;
         let mut mask = catalogue.mask.as_ref().map(|raster| Input::gate(raster, 0, &frame)).transpose()?;
-        let mut clouds = Vec::new();
-        for (layer, flags) in catalogue.cloud_layers(used, options.mask_clouds)? {
-            match Input::gate(&catalogue.rasters[layer.raster], layer.band, &frame) {
-                Ok(input) => clouds.push((input, flags)),
-                Err(error) if options.mask_clouds => return Err(error),
-                Err(_) => {} // it would only have given the share of cloud
-            }
-        }
+        let mut clouds = Clouds::new(catalogue, used, &frame, options.mask_clouds)?;
 
-        let mut format =
-            Format { kinds: vec![Kind::U8; used.len()], units: facts.iter().map(|band| band.units).collect() };
+        let mut format = Format {
+            sample_types: vec![SampleType::U8; used.len()],
+            units: facts.iter().map(|band| band.units).collect(),
+        };
         for input in &inputs {
-            input.slots.iter().enumerate().for_each(|(plane, &slot)| format.kinds[slot] = input.kind(plane));
+            input
+                .slots
+                .iter()
+                .enumerate()
+                .for_each(|(plane, &slot)| format.sample_types[slot] = input.sample_type(plane));
         }
-        let mut all: Vec<_> =
-            inputs.iter_mut().chain(&mut mask).chain(clouds.iter_mut().map(|cloud| &mut cloud.0)).collect();
+        let mut all: Vec<_> = inputs.iter_mut().chain(&mut mask).chain(clouds.inputs_mut()).collect();
         let (layout, cache) = chunking::plan(&frame.grid, format, &mut all, resources)?;
 
-        let missing = Missing::decide(&inputs, &layers, &facts, no_data, like, resources)?;
-        let names: Vec<&str> = used.iter().map(|&index| catalogue.offer.candidates[index].band.name.as_str()).collect();
+        let missing = Missing::decide(
+            &inputs,
+            &layers,
+            &used.iter().map(|&layer| catalogue.product_fill(layer)).collect::<Vec<_>>(),
+            &facts,
+            no_data,
+            like,
+            resources,
+        )?;
+        let names: Vec<&str> =
+            used.iter().map(|&index| catalogue.available.candidates[index].band.name.as_str()).collect();
         let mut decisions = [missing.decisions(&names), account(&inputs, &facts, &names)].concat();
         decisions.extend(frame.cropped.then(|| "Cropped to the area that every band covers".into()));
         decisions.extend(catalogue.mask.as_ref().map(|mask| format!("Masked by {}", mask.address)));
-        let reading = Reading {
+        let reading = ReadSettings {
             fill: missing.inferred.clone(),
             alpha_mask: inputs.iter().any(|input| input.has_alpha),
-            ..Reading::default()
+            ..ReadSettings::default()
         };
         let mask_clouds = options.mask_clouds;
         let skew_bounds =
@@ -109,7 +117,7 @@ impl<'a> Scene<'a> {
         Ok(Self {
             grid: frame.grid,
             reading,
-            decisions,
+            decisions: catalogue.decisions.iter().cloned().chain(decisions.into_iter().map(Into::into)).collect(),
             layout,
             inputs,
             missing,

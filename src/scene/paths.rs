@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::products::{is_raster_name, is_side_file};
 use crate::error::{Error, Result};
-use crate::model::is_output_name;
+use crate::model::results_in;
 use crate::raster::{Address, list_archive};
 
 /// A Sentinel-2 product lies five folders deep.
@@ -86,8 +86,9 @@ fn folder(path: &Path, depth: usize) -> Result<Vec<Address>> {
         entries.iter().map(std::fs::DirEntry::path).partition(|path| is_plain_folder(path));
     let mut files: Vec<Address> = files.iter().map(|path| Address::local(path)).collect();
     let is_product = |folder: &PathBuf| folder.ends_with("GRANULE") || folder.ends_with("IMG_DATA");
-    let holds_rasters =
-        files.iter().any(|file| !is_side_file(file) && !file.is_archive() && !is_output_name(file.file_name()));
+    let results = results_in(path);
+    let is_result = |file: &Address| results.iter().any(|name| name == file.file_name());
+    let holds_rasters = files.iter().any(|file| !is_side_file(file) && !file.is_archive() && !is_result(file));
     if depth < DEEPEST && (!holds_rasters || folders.iter().any(is_product)) {
         for subfolder in &folders {
             files.extend(folder(subfolder, depth + 1)?);

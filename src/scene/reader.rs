@@ -4,20 +4,18 @@ use std::collections::VecDeque;
 
 use super::Scene;
 use super::input::{Input, InputScratch, Masks, Rule};
-use super::products::CloudFlags;
 use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Plane};
 use crate::error::Result;
 use crate::kernel::{self, Invalid};
-use crate::number::{Number, with_type};
 use crate::options::Bounds;
-use crate::stream::{Census, Reader, Screen};
+use crate::stream::{PixelCounts, Reader, ValidMaskBuilder};
 use crate::window::Window;
 
 pub struct SceneReader<'a> {
     scene: &'a Scene<'a>,
     scratch: InputScratch,
-    screen: Screen,
+    valid_mask: ValidMaskBuilder,
     /// One for each input, and a last one for gates.
     masks: Vec<Masks>,
     gate: Buffer,
@@ -32,7 +30,7 @@ impl<'a> SceneReader<'a> {
         Self {
             scene,
             scratch,
-            screen: Screen::default(),
+            valid_mask: ValidMaskBuilder::default(),
             masks: (0..=scene.inputs.len()).map(|_| Masks::default()).collect(),
             gate: Buffer::default(),
             allowed: Vec::new(),
@@ -40,17 +38,17 @@ impl<'a> SceneReader<'a> {
     }
 
     fn read_gate(&mut self, input: &Input, window: Window, rule: Rule) -> Result<(Plane<'_>, &Masks)> {
-        let (kind, masks) = (input.kind(0), self.masks.last_mut().expect("one is for gates"));
-        let bytes = self.gate.sized(window.pixels() * kind.size());
+        let (sample_type, masks) = (input.sample_type(0), self.masks.last_mut().expect("one is for gates"));
+        let bytes = self.gate.sized(window.pixels() * sample_type.size());
         input.read(window, &mut [bytes], &[rule], masks, &mut self.scratch)?;
-        Ok((Plane { kind, bytes }, masks))
+        Ok((Plane { sample_type, bytes }, masks))
     }
 
     fn find_allowed(&mut self, window: Window) -> Result<()> {
         let (scene, mut allowed) = (self.scene, std::mem::take(&mut self.allowed));
         allowed.clear();
         if let Some(mask) = &scene.mask {
-            let invalid = Invalid([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
+            let invalid = Invalid::of([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
             allowed.resize(window.pixels(), 0);
             let (plane, masks) = self.read_gate(mask, window, Rule { invalid, shared_fill: None })?;
             kernel::mark_valid(plane, invalid, &mut allowed);
@@ -87,9 +85,10 @@ impl<'a> SceneReader<'a> {
         Ok(())
     }
 
-    fn screen(&mut self, chunk: &mut ChunkMut) -> Census {
+    fn valid_mask(&mut self, chunk: &mut ChunkMut) -> PixelCounts {
         let (scene, pixels) = (self.scene, chunk.window.pixels());
-        let plane = |slot: usize| Plane { kind: scene.layout.format.kinds[slot], bytes: chunk.planes[slot] };
+        let plane =
+            |slot: usize| Plane { sample_type: scene.layout.format.sample_types[slot], bytes: chunk.planes[slot] };
 
         // For each band, where it is not the fill that it shares with others.
         let (mut not_fill, mut fill_of): (Vec<Vec<u8>>, _) = (Vec::new(), vec![None; chunk.planes.len()]);
@@ -103,13 +102,13 @@ impl<'a> SceneReader<'a> {
                 not_fill.push(ground);
             }
         }
-        self.screen.begin(chunk.planes.len(), chunk.valid);
+        self.valid_mask.begin(chunk.planes.len(), chunk.valid);
         for (input, masks) in scene.inputs.iter().zip(&self.masks) {
             for (band, &slot) in input.slots.iter().enumerate() {
                 let ([alpha, stored], allowed) =
                     (input.masks_of(band, masks), Some(&self.allowed[..]).filter(|allowed| !allowed.is_empty()));
                 let invalid = if input.is_resampled() { Invalid::default() } else { scene.missing.rules[slot].invalid };
-                self.screen.add(
+                self.valid_mask.add(
                     slot,
                     plane(slot),
                     invalid,
@@ -118,48 +117,36 @@ impl<'a> SceneReader<'a> {
                 );
             }
         }
-        self.screen.finish(chunk.valid)
+        self.valid_mask.finish(chunk.valid)
     }
 
-    fn count_clouds(&mut self, chunk: &mut ChunkMut, census: &mut Census) -> Result<()> {
+    fn count_clouds(&mut self, chunk: &mut ChunkMut, counts: &mut PixelCounts) -> Result<()> {
         let (scene, mut cloudy) = (self.scene, vec![0; chunk.valid.len()]);
         let mut usable = chunk.valid.to_vec();
-        for (input, flags) in &scene.clouds {
-            flag_clouds(self.read_gate(input, chunk.window, Rule::default())?.0, *flags, &mut cloudy, &mut usable);
-        }
+        scene.clouds.flag(chunk.window, &mut cloudy, &mut usable, &mut self.gate, &mut self.scratch)?;
         kernel::and(&mut cloudy, chunk.valid);
-        census.cloudy = kernel::count(&cloudy) as u64;
+        counts.cloudy = kernel::count(&cloudy) as u64;
         if scene.mask_clouds {
             chunk.valid.copy_from_slice(&usable);
-            census.used = kernel::count(chunk.valid) as u64;
+            counts.used = kernel::count(chunk.valid) as u64;
         }
 
         Ok(())
     }
 }
 
-fn flag_clouds(quality: Plane, flags: CloudFlags, cloudy: &mut [u8], usable: &mut [u8]) {
-    with_type!(quality.kind, T => kernel::vectorised!({
-        for ((cloudy, usable), &value) in cloudy.iter_mut().zip(usable).zip(quality.samples::<T>()) {
-            let (bits, known) = (value.to_i32() as u16, Number::is_finite(value));
-            *cloudy |= u8::from(flags.is_cloud(bits));
-            *usable &= u8::from(known & !flags.is_cloud(bits) & !flags.is_unusable(bits));
-        }
-    }))
-}
-
 impl Reader for SceneReader<'_> {
-    fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census> {
+    fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts> {
         self.find_allowed(chunk.window)?;
         if !self.allowed.is_empty() && !self.allowed.contains(&1) {
             chunk.valid.fill(0);
-            return Ok(Census { offered: chunk.valid.len() as u64, ..Census::default() });
+            return Ok(PixelCounts { offered: chunk.valid.len() as u64, ..PixelCounts::default() });
         }
         self.read_bands(chunk)?;
-        let mut census = self.screen(chunk);
-        if census.used > 0 && !self.scene.clouds.is_empty() {
-            self.count_clouds(chunk, &mut census)?;
+        let mut counts = self.valid_mask(chunk);
+        if counts.used > 0 && !self.scene.clouds.is_empty() {
+            self.count_clouds(chunk, &mut counts)?;
         }
-        Ok(census)
+        Ok(counts)
     }
 }

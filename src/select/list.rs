@@ -1,6 +1,6 @@
 //! The names, numbers and ranges in `--bands`, `--exclude`, `--x` and `--y`.
 
-use super::{BandNumber, Candidate, Ground};
+use super::{BandInfo, BandNumber, SkipReason};
 use crate::error::{Error, Result, refuse};
 use crate::words::listed;
 
@@ -21,14 +21,14 @@ impl Found {
 }
 
 /// The bands that a list asks for, in its order. Several dates stay one after the other.
-pub fn pick(set: &[Candidate], items: &[String], option: &str) -> Result<Vec<usize>> {
+pub fn pick(set: &[BandInfo], items: &[String], option: &str) -> Result<Vec<usize>> {
     let mut picked: Vec<(usize, usize)> = Vec::new();
     for item in items {
         let found = resolve(set, item, option)?;
         let (by_date, in_range) = (!matches!(found, Found::Named(_)), matches!(found, Found::Range(_)));
         for index in found.indexes() {
             let candidate = &set[index];
-            if !in_range && candidate.ground() == Some(Ground::Text) {
+            if !in_range && candidate.skip_reason() == Some(SkipReason::Text) {
                 refuse!("{option} names {}, which holds text and not numbers", candidate.band.name);
             }
             if !(in_range && candidate.skip.is_some()) && picked.iter().all(|earlier| earlier.1 != index) {
@@ -43,27 +43,27 @@ pub fn pick(set: &[Candidate], items: &[String], option: &str) -> Result<Vec<usi
     Ok(picked.into_iter().map(|pick| pick.1).collect())
 }
 
-pub fn resolve(set: &[Candidate], item: &str, option: &str) -> Result<Found> {
+pub fn resolve(set: &[BandInfo], item: &str, option: &str) -> Result<Found> {
     let item = item.trim();
     let range = || item.match_indices('-').find_map(|(at, _)| range(set, item[..at].trim(), item[at + 1..].trim()));
     single(set, item).or_else(range).ok_or_else(|| {
         let names = listed(set.iter().map(|candidate| candidate.band.name.as_str()), 14);
-        Error::Usage(format!("{option} {item} matches no band or column; there are {}: {names}", set.len()))
+        Error::Usage(format!("{option} {item} matches no band or column; there are {}: {names}", set.len()).into())
     })
 }
 
-fn all(set: &[Candidate], test: impl Fn(&Candidate) -> bool) -> Option<Vec<usize>> {
+fn all(set: &[BandInfo], test: impl Fn(&BandInfo) -> bool) -> Option<Vec<usize>> {
     Some((0..set.len()).filter(|&index| test(&set[index])).collect::<Vec<_>>()).filter(|found| !found.is_empty())
 }
 
-fn number_of(candidate: &Candidate) -> Option<BandNumber> {
-    candidate.number.filter(|_| candidate.ground() != Some(Ground::Copy))
+fn number_of(candidate: &BandInfo) -> Option<BandNumber> {
+    candidate.number.filter(|_| candidate.skip_reason() != Some(SkipReason::Copy))
 }
 
-fn single(set: &[Candidate], item: &str) -> Option<Found> {
+fn single(set: &[BandInfo], item: &str) -> Option<Found> {
     let by_number = || {
         let wanted = BandNumber::parse(item)?;
-        let variants = |c: &Candidate| wanted.is_plain() && number_of(c).is_some_and(|own| own.major == wanted.major);
+        let variants = |c: &BandInfo| wanted.is_plain() && number_of(c).is_some_and(|own| own.major == wanted.major);
         all(set, |c| number_of(c) == Some(wanted)).or_else(|| all(set, variants))
     };
     let by_name = |same: fn(&str, &str) -> bool| {
@@ -74,14 +74,15 @@ fn single(set: &[Candidate], item: &str) -> Option<Found> {
         // Among numbered bands, a number that none carries must not land on a neighbour or a quality layer.
         let candidate = set.get(index)?;
         let numbered = set.iter().any(|other| other.number.is_some());
-        (!numbered || candidate.number.is_none() && candidate.ground() != Some(Ground::Name)).then(|| vec![index])
+        (!numbered || candidate.number.is_none() && candidate.skip_reason() != Some(SkipReason::Name))
+            .then(|| vec![index])
     };
     let named =
         || by_name(|a, b| a == b).or_else(|| by_name(|a, b| a.to_lowercase() == b.to_lowercase())).or_else(by_position);
     by_number().map(Found::Numbered).or_else(|| named().map(Found::Named))
 }
 
-fn range(set: &[Candidate], from: &str, to: &str) -> Option<Found> {
+fn range(set: &[BandInfo], from: &str, to: &str) -> Option<Found> {
     let by_number = || {
         let (from, to) = (BandNumber::parse(from)?, BandNumber::parse(to)?);
         let (low, high) = (from.min(to), from.max(to));

@@ -1,8 +1,8 @@
 //! Finding a model's bands in another scene, or in another model.
 
-use super::{Candidate, Ground};
+use super::{BandInfo, SkipReason};
 use crate::error::{Result, refuse};
-use crate::model::{Band, Reading};
+use crate::model::{Band, ReadSettings};
 use crate::words::{counted, listed};
 
 fn is_namesake(a: &Band, b: &Band) -> bool {
@@ -14,7 +14,7 @@ fn names<'a>(bands: impl IntoIterator<Item = &'a Band>) -> String {
 }
 
 /// By name where both sides have band numbers or the very same names, else by position.
-pub fn like(offered: &[Candidate], bands: &[Band], reading: &Reading) -> Result<Vec<usize>> {
+pub fn like(offered: &[BandInfo], bands: &[Band], reading: &ReadSettings) -> Result<Vec<usize>> {
     let live: Vec<usize> = (0..offered.len()).filter(|&index| offered[index].skip.is_none()).collect();
     let live = if live.is_empty() { super::by_default(offered) } else { live };
     let differ = || {
@@ -26,8 +26,9 @@ pub fn like(offered: &[Candidate], bands: &[Band], reading: &Reading) -> Result<
             names(live.iter().map(|&index| &offered[index].band))
         )
     };
-    let among =
-        |same: &dyn Fn(&Band) -> bool| offered.iter().position(|c| same(&c.band) && c.ground() != Some(Ground::Text));
+    let among = |same: &dyn Fn(&Band) -> bool| {
+        offered.iter().position(|c| same(&c.band) && c.skip_reason() != Some(SkipReason::Text))
+    };
     let find = |band: &Band| {
         among(&|other| is_namesake(band, other) && other.name == band.name)
             .or_else(|| among(&|other| is_namesake(band, other)))
@@ -51,7 +52,9 @@ pub fn like(offered: &[Candidate], bands: &[Band], reading: &Reading) -> Result<
         bands.iter().all(|band| numbered(band) || band.position.is_none()) || layers_agree || live.len() == bands.len();
     let by_position = || {
         let usable = |index: &usize| {
-            offered.get(*index).is_some_and(|c| matches!(c.ground(), None | Some(Ground::Flag)) || live.contains(index))
+            offered
+                .get(*index)
+                .is_some_and(|c| matches!(c.skip_reason(), None | Some(SkipReason::Flag)) || live.contains(index))
         };
         bands
             .iter()

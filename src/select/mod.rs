@@ -10,11 +10,11 @@ pub use matching::same_bands;
 pub use number::BandNumber;
 
 use crate::error::{Result, refuse};
-use crate::model::{Band, Model, Skipped};
+use crate::model::{Band, ReadSettings, Skipped};
 
 /// What a default skip rests on, and so what can overrule it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ground {
+pub enum SkipReason {
     /// Its name or origin. Waived if it is named singly, or if nothing else would be left.
     Name,
     /// A flag in its file. Waived if it is named singly.
@@ -27,17 +27,17 @@ pub enum Ground {
 
 /// A layer of a raster or a column of a table.
 #[derive(Clone, Default)]
-pub struct Candidate {
+pub struct BandInfo {
     pub band: Band,
     pub number: Option<BandNumber>,
     /// Other names that pick it.
     pub aliases: Vec<String>,
-    pub skip: Option<(Ground, String)>,
+    pub skip: Option<(SkipReason, String)>,
     /// Its name before that was made unique.
     pub shared_name: Option<String>,
 }
 
-impl Candidate {
+impl BandInfo {
     pub fn named(name: impl Into<String>) -> Self {
         Self { band: Band::named(name), ..Self::default() }
     }
@@ -46,15 +46,15 @@ impl Candidate {
         self.shared_name.as_ref().unwrap_or(&self.band.name)
     }
 
-    fn ground(&self) -> Option<Ground> {
+    fn skip_reason(&self) -> Option<SkipReason> {
         self.skip.as_ref().map(|skip| skip.0)
     }
 }
 
 /// Everything on offer: one set of inputs, or an x set and a y set.
 #[derive(Default)]
-pub struct Offer {
-    pub candidates: Vec<Candidate>,
+pub struct AvailableBands {
+    pub candidates: Vec<BandInfo>,
     /// How many candidates each set has.
     pub sets: Vec<usize>,
     /// Files that hold no layers.
@@ -69,7 +69,7 @@ pub enum Choice<'a> {
     /// Two groups from one set.
     Groups { x: &'a [String], y: &'a [String], exclude: &'a [String] },
     /// The bands that correspond to some of a model's.
-    Like { model: &'a Model, bands: &'a [Band] },
+    Like { bands: &'a [Band], reading: &'a ReadSettings },
 }
 
 #[derive(Clone, Default)]
@@ -81,15 +81,15 @@ pub struct Selection {
     pub skipped: Vec<Skipped>,
 }
 
-impl Offer {
+impl AvailableBands {
     /// Joins the sets, numbers the dates, and makes the names unique.
-    pub fn new(sets: Vec<Vec<Candidate>>, side_files: Vec<Skipped>) -> Self {
+    pub fn new(sets: Vec<Vec<BandInfo>>, side_files: Vec<Skipped>) -> Self {
         let sizes = sets.iter().map(Vec::len).collect();
-        let mut candidates: Vec<Candidate> = sets.into_iter().flatten().collect();
+        let mut candidates: Vec<BandInfo> = sets.into_iter().flatten().collect();
         let (mut dates, mut uses) = (HashMap::new(), HashMap::new());
         for candidate in &mut candidates {
             *uses.entry(candidate.band.name.clone()).or_insert(0) += 1;
-            if let Some(number) = candidate.number.filter(|_| candidate.ground() != Some(Ground::Copy)) {
+            if let Some(number) = candidate.number.filter(|_| candidate.skip_reason() != Some(SkipReason::Copy)) {
                 candidate.band.number = Some(number.to_string());
                 candidate.band.date = Some(*dates.entry(number).and_modify(|date| *date += 1).or_insert(1));
             }
@@ -115,8 +115,8 @@ impl Offer {
         let all = &self.candidates[..];
         let (mut groups, mut left_out) = (Vec::new(), "not asked for");
         match choice {
-            Choice::Like { model, bands } => {
-                groups.push(matching::like(all, bands, &model.reading)?);
+            Choice::Like { bands, reading } => {
+                groups.push(matching::like(all, bands, reading)?);
                 left_out = "not in the model";
             }
             Choice::Groups { x, y, .. } => {
@@ -146,7 +146,7 @@ impl Offer {
         Ok(Selection { x_count: (groups.len() == 2).then(|| groups[0].len()), used, skipped })
     }
 
-    fn each_set(&self) -> impl Iterator<Item = (usize, &[Candidate])> {
+    fn each_set(&self) -> impl Iterator<Item = (usize, &[BandInfo])> {
         self.sets.iter().scan(0, |end, &size| {
             *end += size;
             Some((*end - size, &self.candidates[*end - size..*end]))
@@ -175,17 +175,18 @@ impl Offer {
     }
 }
 
-fn by_default(set: &[Candidate]) -> Vec<usize> {
-    let with =
-        |ground: Option<Ground>| (0..set.len()).filter(|&index| set[index].ground() == ground).collect::<Vec<_>>();
-    Some(with(None)).filter(|kept| !kept.is_empty()).unwrap_or_else(|| with(Some(Ground::Name)))
+fn by_default(set: &[BandInfo]) -> Vec<usize> {
+    let with = |ground: Option<SkipReason>| {
+        (0..set.len()).filter(|&index| set[index].skip_reason() == ground).collect::<Vec<_>>()
+    };
+    Some(with(None)).filter(|kept| !kept.is_empty()).unwrap_or_else(|| with(Some(SkipReason::Name)))
 }
 
 impl Selection {
     /// Skips the bands that `reason` gives one for, by their place among the used.
-    pub fn drop_bands(&mut self, offer: &Offer, reason: impl Fn(usize) -> Option<String>) {
+    pub fn drop_bands(&mut self, available: &AvailableBands, reason: impl Fn(usize) -> Option<String>) {
         for slot in (0..self.used.len()).filter(|&slot| reason(slot).is_some()) {
-            self.skipped.push(offer.candidates[self.used[slot]].band.skipped(reason(slot).unwrap_or_default()));
+            self.skipped.push(available.candidates[self.used[slot]].band.skipped(reason(slot).unwrap_or_default()));
         }
         let kept = |slots: usize| (0..slots).filter(|&slot| reason(slot).is_none());
         self.x_count = self.x_count.map(|count| kept(count).count());

@@ -1,13 +1,13 @@
 //! Passes over a source, in parallel and within a memory budget.
 
 mod budget;
-mod census;
+mod counts;
 mod machine;
 mod source;
 mod workers;
 
 pub use budget::Needs;
-pub use census::{Census, Screen};
+pub use counts::{PixelCounts, ValidMaskBuilder};
 pub use machine::Machine;
 pub use source::{Layout, MAX_BANDS, Reader, Source, Watcher};
 pub use workers::{Workers, joined};
@@ -37,7 +37,7 @@ enum Place {
 }
 
 /// What one worker keeps from pass to pass.
-struct Seat<'a> {
+struct WorkerState<'a> {
     reader: Box<dyn Reader + 'a>,
     chunk: Buffer,
     with_margin: Buffer,
@@ -47,19 +47,20 @@ struct Seat<'a> {
 pub struct Stream<'a> {
     layout: &'a Layout,
     workers: &'a Workers<'a>,
-    seats: Vec<Seat<'a>>,
+    seats: Vec<WorkerState<'a>>,
     shelf_bytes: usize,
     /// One per worker, which decodes straight into it while there is room.
     shelves: Vec<Buffer>,
     places: Vec<Place>,
-    census: Census,
+    counts: PixelCounts,
 }
 
 impl<'a> Stream<'a> {
     pub fn new(source: &'a dyn Source, resources: &'a Resources<'a>, needs: Needs) -> Result<Self> {
         let (layout, workers) = (source.layout(), &resources.workers);
         let plan = budget::Plan::new(layout, needs, workers.threads(), resources.memory)?;
-        let seat = |_| Seat { reader: source.reader(), chunk: Buffer::default(), with_margin: Buffer::default() };
+        let seat =
+            |_| WorkerState { reader: source.reader(), chunk: Buffer::default(), with_margin: Buffer::default() };
         Ok(Self {
             layout,
             workers,
@@ -67,7 +68,7 @@ impl<'a> Stream<'a> {
             shelf_bytes: plan.shelf_bytes,
             shelves: Vec::new(),
             places: Vec::new(),
-            census: Census::default(),
+            counts: PixelCounts::default(),
         })
     }
 
@@ -76,8 +77,8 @@ impl<'a> Stream<'a> {
     }
 
     /// What the first pass counted.
-    pub fn census(&self) -> &Census {
-        &self.census
+    pub fn counts(&self) -> &PixelCounts {
+        &self.counts
     }
 
     /// Gives every chunk to `work`, with a state from `start` for each worker, and merges the results in a fixed order.
@@ -114,19 +115,19 @@ impl<'a> Stream<'a> {
                     Some(storage) => (storage, Place::Shelf { shelf: *shelf, offset: *filled }),
                     None => (seat.chunk.sized(bytes), Place::Source),
                 };
-                let census = seat.reader.read(&mut format.lay_out(window, storage))?;
-                let place = if census.used == 0 { Place::Nowhere } else { place };
+                let counts = seat.reader.read(&mut format.lay_out(window, storage))?;
+                let place = if counts.used == 0 { Place::Nowhere } else { place };
                 if let Place::Shelf { .. } = place {
                     *filled += bytes;
                 }
                 let result = work(state, &format.view(window, storage))?;
                 watcher.advance();
-                Ok((result, census, vec![place]))
+                Ok((result, counts, vec![place]))
             },
             |a, b| (merge(a.0, b.0), a.1.merge(b.1), joined(a.2, b.2)),
         );
         let result;
-        (result, self.census, self.places) = outcome?.unwrap_or_default();
+        (result, self.counts, self.places) = outcome?.unwrap_or_default();
         Ok(result)
     }
 
@@ -154,7 +155,7 @@ impl<'a> Stream<'a> {
         watcher.begin(stage, tiling.count() as u64);
         let store = Store { layout: self.layout, shelves: &self.shelves, places: &self.places };
         let mut seats: Vec<_> = self.seats.iter_mut().map(|seat| (seat, start())).collect();
-        let task = |(seat, state): &mut (&mut Seat, S), index| {
+        let task = |(seat, state): &mut (&mut WorkerState, S), index| {
             let core = tiling.window(index);
             let window = core.grown(margin.0, margin.1, tiling.image);
             let chunk = if window == core || matches!(store.places[index], Place::Nowhere) {
@@ -195,7 +196,7 @@ impl Store<'_> {
     }
 
     /// A window put together from the chunks that it touches.
-    fn assemble<'b>(&self, window: Window, seat: &'b mut Seat) -> Result<Chunk<'b>> {
+    fn assemble<'b>(&self, window: Window, seat: &'b mut WorkerState) -> Result<Chunk<'b>> {
         let format = &self.layout.format;
         let mut whole = format.lay_out_in(window, &mut seat.with_margin);
         whole.valid.fill(0);
@@ -204,7 +205,7 @@ impl Store<'_> {
             if part.valid_count > 0 {
                 part.window.copy(part.valid, window, whole.valid, 1);
                 for (from, into) in part.planes.iter().zip(&mut whole.planes) {
-                    part.window.copy(from.bytes, window, into, from.kind.size());
+                    part.window.copy(from.bytes, window, into, from.sample_type.size());
                 }
             }
         }

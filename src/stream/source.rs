@@ -1,6 +1,6 @@
 //! What rasters, tables and arrays have in common.
 
-use super::Census;
+use super::PixelCounts;
 use crate::chunk::{ChunkMut, Format};
 use crate::error::Result;
 use crate::window::Tiling;
@@ -33,7 +33,7 @@ pub trait Source: Sync {
 
 pub trait Reader: Send {
     /// Fills the planes and the validity of a chunk.
-    fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census>;
+    fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts>;
 }
 
 /// Follows a job's progress, and can stop it. `()` does neither.

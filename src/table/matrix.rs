@@ -9,7 +9,7 @@ use super::dialect::{Dialect, Record};
 use super::text::Text;
 use crate::analysis::statistics::Axes;
 use crate::error::{Error, Result};
-use crate::select::{Candidate, Offer};
+use crate::select::{AvailableBands, BandInfo};
 use crate::stream::MAX_BANDS;
 use crate::words::figure;
 
@@ -34,7 +34,7 @@ impl Entry {
 }
 
 /// The variables, and their matrix.
-pub fn read_matrix(path: &Path, memory: usize) -> Result<(Offer, Mat<f64>)> {
+pub fn read_matrix(path: &Path, memory: usize) -> Result<(AvailableBands, Mat<f64>)> {
     let text = Text::open(path)?;
     if 12 * text.length() as usize > memory {
         return Err(Error::Memory { needed: 12 * text.length() as usize, budget: memory });
@@ -43,7 +43,7 @@ pub fn read_matrix(path: &Path, memory: usize) -> Result<(Offer, Mat<f64>)> {
     let records = dialect.records(&text.utf8(text.span())?);
     let (names, rows) = entries(&records, dialect).map_err(|cause| text.error(cause))?;
     let matrix = symmetric(&names, &rows).map_err(|cause| text.error(cause))?;
-    Ok((Offer::new(vec![names.into_iter().map(Candidate::named).collect()], Vec::new()), matrix))
+    Ok((AvailableBands::new(vec![names.into_iter().map(BandInfo::named).collect()], Vec::new()), matrix))
 }
 
 fn entries(records: &[Record], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec<Entry>>), String> {

@@ -23,7 +23,9 @@ use self::index::Index;
 use self::record::{Cells, for_rows};
 use self::text::Text;
 use crate::error::{Error, Result};
-use crate::select::{Candidate, Ground, Offer};
+use crate::message::Message;
+use crate::options::Options;
+use crate::select::{AvailableBands, BandInfo, SkipReason};
 use crate::stream::{MAX_BANDS, Resources};
 use crate::words::{counted, listed, shortened};
 
@@ -34,9 +36,9 @@ pub fn is_table(path: &Path) -> bool {
 
 pub struct Table {
     /// One candidate per column.
-    pub offer: Offer,
+    pub available: AvailableBands,
     /// One line for each decision.
-    pub decisions: Vec<String>,
+    pub decisions: Vec<Message>,
     text: Text,
     dialect: Dialect,
     /// As the header has them; empty where it has none.
@@ -47,10 +49,10 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn open(path: &Path, transpose: bool, resources: &Resources) -> Result<Self> {
+    pub fn open(path: &Path, options: &Options, resources: &Resources) -> Result<Self> {
         let mut text = Text::open(path)?;
         let mut dialect = Dialect::detect(&text)?;
-        if transpose {
+        if options.transpose {
             text = transposed(&text, dialect, resources.memory)?;
             dialect.delimiter = b'\t';
         }
@@ -59,16 +61,16 @@ impl Table {
         let unnamed =
             |column: usize| format!("x{}", head.is_numeric[..=column].iter().filter(|&&numeric| numeric).count());
         let candidate = |(column, title): (usize, &String)| match (head.is_numeric[column], title.is_empty()) {
-            (true, true) => Candidate::named(unnamed(column)),
-            (true, false) => Candidate::named(title),
+            (true, true) => BandInfo::named(unnamed(column)),
+            (true, false) => BandInfo::named(title),
             (false, nameless) => {
                 let name = if nameless { format!("column {}", column + 1) } else { title.clone() };
-                Candidate { skip: Some((Ground::Text, "labels".into())), ..Candidate::named(name) }
+                BandInfo { skip: Some((SkipReason::Text, "labels".into())), ..BandInfo::named(name) }
             }
         };
-        let offer = Offer::new(vec![head.titles.iter().enumerate().map(candidate).collect()], Vec::new());
+        let available = AvailableBands::new(vec![head.titles.iter().enumerate().map(candidate).collect()], Vec::new());
         let mut table = Self {
-            offer,
+            available,
             decisions: Vec::new(),
             text,
             dialect,
@@ -77,7 +79,8 @@ impl Table {
             last_block_rows: usize::MAX,
         };
         table.decisions.extend(
-            (head.passed_over > 0).then(|| format!("Passed over {} above the table", counted(head.passed_over, "row"))),
+            (head.passed_over > 0)
+                .then(|| format!("Passed over {} above the table", counted(head.passed_over, "row")).into()),
         );
         table
             .decisions
@@ -109,8 +112,9 @@ impl Table {
             Ok(())
         })?;
         self.last_block_rows = rows;
-        self.decisions
-            .extend((!footer.is_empty()).then(|| format!("Passed over below the table: {}", listed(&footer, 4))));
+        self.decisions.extend(
+            (!footer.is_empty()).then(|| format!("Passed over below the table: {}", listed(&footer, 4)).into()),
+        );
         Ok(())
     }
 
@@ -138,7 +142,7 @@ impl Table {
     /// The first label of each of the first rows, if the table has labels.
     pub fn labels(&self) -> Result<Vec<String>> {
         let mut labels = Vec::new();
-        if let Some(column) = self.offer.candidates.iter().position(|candidate| candidate.skip.is_some()) {
+        if let Some(column) = self.available.candidates.iter().position(|candidate| candidate.skip.is_some()) {
             self.each_row(0, |_, record| {
                 labels.push(String::from_utf8_lossy(record.get(column)).trim().into());
                 Ok(())

@@ -9,8 +9,8 @@ use super::cell::Cell;
 use crate::chunk::{ChunkMut, Format, Plane};
 use crate::error::Result;
 use crate::kernel::Invalid;
-use crate::number::Kind;
-use crate::stream::{Census, Layout, Reader, Screen, Source};
+use crate::number::SampleType;
+use crate::stream::{Layout, PixelCounts, Reader, Source, ValidMaskBuilder};
 use crate::window::Tiling;
 use crate::words::shortened;
 
@@ -28,14 +28,14 @@ impl<'a> Rows<'a> {
         let rows = table.index.rows_per_block;
         let layout = Layout {
             tiling: Tiling::new(rows * table.index.blocks(), 1, (rows, 1)),
-            format: Format::plain(vec![Kind::F64; used.len()]),
+            format: Format::plain(vec![SampleType::F64; used.len()]),
             cheap: false,
             sequential: false,
             shared_bytes: 0,
             reader_bytes: 4 * table.index.longest_block(),
         };
         let lengths = (0..table.index.blocks()).map(|_| AtomicUsize::new(0)).collect();
-        Self { table, used: used.to_vec(), invalid: Invalid([no_data, None]), layout, lengths }
+        Self { table, used: used.to_vec(), invalid: Invalid::of([no_data]), layout, lengths }
     }
 
     /// Known after a pass.
@@ -50,17 +50,17 @@ impl Source for Rows<'_> {
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
-        Box::new(RowReader { source: self, screen: Screen::default() })
+        Box::new(RowReader { source: self, valid_mask: ValidMaskBuilder::default() })
     }
 }
 
 struct RowReader<'a> {
     source: &'a Rows<'a>,
-    screen: Screen,
+    valid_mask: ValidMaskBuilder,
 }
 
 impl Reader for RowReader<'_> {
-    fn read(&mut self, chunk: &mut ChunkMut) -> Result<Census> {
+    fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts> {
         let Rows { table, used, invalid, layout, lengths } = self.source;
         let block = layout.tiling.index_of(chunk.window);
         let mut columns: Vec<&mut [f64]> = chunk.planes.iter_mut().map(|plane| cast_slice_mut(plane)).collect();
@@ -81,7 +81,7 @@ impl Reader for RowReader<'_> {
                         Cell::Number(value) => value,
                         Cell::Missing => f64::NAN,
                         Cell::Text => {
-                            let name = &table.offer.candidates[column].band.name;
+                            let name = &table.available.candidates[column].band.name;
                             return Err(format!(
                                 "{} in column {name} is not a number; mend it, or leave the column out with --exclude",
                                 quoted(cell)
@@ -94,11 +94,11 @@ impl Reader for RowReader<'_> {
             },
         )?;
         lengths[block].store(rows, Ordering::Relaxed);
-        self.screen.begin(used.len(), chunk.valid);
+        self.valid_mask.begin(used.len(), chunk.valid);
         for (band, values) in columns.into_iter().enumerate() {
             values[rows..].fill(f64::NAN);
-            self.screen.add(band, Plane::of(values), *invalid, &[], chunk.valid);
+            self.valid_mask.add(band, Plane::of(values), *invalid, &[], chunk.valid);
         }
-        Ok(Census { offered: rows as u64, ..self.screen.finish(chunk.valid) })
+        Ok(PixelCounts { offered: rows as u64, ..self.valid_mask.finish(chunk.valid) })
     }
 }

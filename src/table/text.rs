@@ -79,7 +79,7 @@ impl Text {
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::file(&self.name, cause)
+        Error::file(&self.name, cause.to_string())
     }
 
     /// An error on the line that follows the stored bytes up to `offset` and then `after`.

@@ -37,7 +37,8 @@ impl Blocks {
         planes: &mut [&mut [u8]],
         decoder: &mut Decoder,
     ) -> Result<()> {
-        let (Encoding { channels, kind, codec, swapped, .. }, (width, height)) = (self.encoding, self.tiling.tile);
+        let (Encoding { channels, sample_type, codec, swapped, .. }, (width, height)) =
+            (self.encoding, self.tiling.tile);
         let (offset, length) = self.places[if channels > 1 { 0 } else { bands[0] }][index];
         let mut block = self.tiling.window(index);
         if length == 0 {
@@ -47,7 +48,7 @@ impl Blocks {
         let damaged = |cause| {
             self.bytes.address.error(format!("the block at column {}, row {} is damaged: {cause}", block.x, block.y))
         };
-        let row_bytes = width * channels * kind.size();
+        let row_bytes = width * channels * sample_type.size();
         let samples = if codec == Codec::None {
             if length < (block.height * row_bytes) as u64 {
                 return Err(damaged(format!("it holds only {length} bytes")));
@@ -56,7 +57,7 @@ impl Blocks {
             let samples = decoder.decoded.sized(rows.len() * row_bytes);
             self.bytes.read(offset + ((rows.start - block.y) * row_bytes) as u64, samples)?;
             if swapped {
-                swap_bytes(samples, kind.size());
+                swap_bytes(samples, sample_type.size());
             }
             block = Window::spanning(block.columns(), rows);
             samples
@@ -85,7 +86,7 @@ impl Blocks {
         let bytes = &samples[..block.height * row_bytes];
         Strided {
             bytes,
-            sample_size: kind.size(),
+            sample_size: sample_type.size(),
             window: block,
             pixel_stride: channels,
             line_stride: width * channels,
@@ -96,7 +97,7 @@ impl Blocks {
 
     fn fill_absent(&self, bands: &[usize], part: Window, window: Window, planes: &mut [&mut [u8]]) {
         for (&band, plane) in bands.iter().zip(planes) {
-            with_type!(self.encoding.kind, T => for y in part.rows() {
+            with_type!(self.encoding.sample_type, T => for y in part.rows() {
                 bytemuck::cast_slice_mut(plane)[window.index(part.x, y)..][..part.width].fill(T::from_f64(self.absent[band]));
             });
         }

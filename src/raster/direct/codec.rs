@@ -2,7 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::kernel;
-use crate::number::Kind;
+use crate::number::SampleType;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Codec {
@@ -23,7 +23,7 @@ pub enum Predictor {
 pub struct Encoding {
     pub codec: Codec,
     pub predictor: Predictor,
-    pub kind: Kind,
+    pub sample_type: SampleType,
     /// Bands interleaved in a block.
     pub channels: usize,
     pub swapped: bool,
@@ -71,7 +71,7 @@ impl Encoding {
                 &mut into[..length.map_err(|_| "its deflate stream is invalid or fails its checksum")?]
             }
         };
-        let (size, found) = (self.kind.size(), decoded.len());
+        let (size, found) = (self.sample_type.size(), decoded.len());
         let row_bytes = width * self.channels * size;
         let short = || format!("it holds {found} bytes in place of {}", rows * row_bytes);
         let decoded = decoded.get_mut(..rows * row_bytes).ok_or_else(short)?;

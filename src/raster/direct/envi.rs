@@ -47,10 +47,10 @@ impl Header {
     }
 
     pub fn locate(&self, raster: &Raster) -> Result<Option<Raw>> {
-        let Some(kind) = raster.bands.first().and_then(|band| band.kind) else { return Ok(None) };
+        let Some(sample_type) = raster.bands.first().and_then(|band| band.sample_type) else { return Ok(None) };
         let bytes = Bytes::new(if self.gzipped { raster.address.through("/vsigzip/") } else { raster.address.clone() });
         let (bands, band_bytes) =
-            (raster.bands.len(), (raster.grid.window().pixels() as u64).saturating_mul(kind.size() as u64));
+            (raster.bands.len(), (raster.grid.window().pixels() as u64).saturating_mul(sample_type.size() as u64));
         bytes.require_length(band_bytes.saturating_mul(bands as u64).saturating_add(self.offset))?;
         let interleave = match self.interleave.as_str() {
             _ if self.framed => return Ok(None),
@@ -62,7 +62,7 @@ impl Header {
             bytes,
             width: raster.grid.width,
             bands,
-            sample_size: kind.size(),
+            sample_size: sample_type.size(),
             swapped: self.swapped,
             interleave,
         }))

@@ -56,16 +56,16 @@ proptest! {
     #[test]
     fn direct_reading_equals_gdal_s(
         (name, options, predictor) in layouts(),
-        kind in 0..6usize,
+        sample_type in 0..6usize,
         size in (1..260usize, 1..200usize),
         count in select(&[1, 1, 2, 3, 5, 18][..]),
         edges in proptest::array::uniform4(-0.5..1.0f64),
     ) {
-        let is_predicted = name == "GTiff" && !options.contains("NONE") && (predictor < 3 || kind >= 4 && !options.contains("=BIG"));
+        let is_predicted = name == "GTiff" && !options.contains("NONE") && (predictor < 3 || sample_type >= 4 && !options.contains("=BIG"));
         let options = if is_predicted { format!("{options} PREDICTOR={predictor}") } else { options };
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("raster");
-        [write::<u8>, write::<i16>, write::<u16>, write::<i32>, write::<f32>, write::<f64>][kind](&path, (name, &options), size, count);
+        [write::<u8>, write::<i16>, write::<u16>, write::<i32>, write::<f32>, write::<f64>][sample_type](&path, (name, &options), size, count);
 
         let span = |length: usize, before: f64, after: f64| {
             let start = (before * length as f64) as usize;
@@ -74,7 +74,7 @@ proptest! {
         let window = Window::spanning(span(size.0, edges[0], edges[1]), span(size.1, edges[2], edges[3]));
         let bands: Vec<usize> = (0..count).rev().filter(|band| band % 4 != 1).collect();
         let raster = Raster::open(&Address::local(&path)).unwrap();
-        let format = crate::chunk::Format::plain(vec![raster.kind(0).unwrap(); bands.len()]);
+        let format = crate::chunk::Format::plain(vec![raster.sample_type(0).unwrap(); bands.len()]);
         let (mut ours, mut theirs) = (Buffer::default(), Buffer::default());
         let (mut ours, mut theirs) = (format.lay_out_in(window, &mut ours).planes, format.lay_out_in(window, &mut theirs).planes);
         let direct = Direct::locate(&raster, &bands).unwrap().expect("this layout is read directly");

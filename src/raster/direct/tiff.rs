@@ -30,7 +30,7 @@ impl Directory {
     fn encoding(&self, raster: &Raster, file: &Bytes) -> Option<Encoding> {
         // Each of these tags defaults to 1. One that cannot be read matches nothing below.
         let stored = |id| self.tag(id, file).and_then(|tag| tag.shorts().first().copied()).unwrap_or(u16::MAX);
-        let (tag, kind) = (|id| if self.has(id) { stored(id) } else { 1 }, raster.bands[0].kind?);
+        let (tag, sample_type) = (|id| if self.has(id) { stored(id) } else { 1 }, raster.bands[0].sample_type?);
         let codec = match tag(COMPRESSION) {
             1 => Codec::None,
             5 => Codec::Lzw,
@@ -42,13 +42,15 @@ impl Directory {
             _ if codec == Codec::None => Predictor::None,
             1 => Predictor::None,
             2 => Predictor::Differences,
-            3 if kind.is_float() && !self.big_endian => Predictor::FloatDifferences,
+            3 if sample_type.is_float() && !self.big_endian => Predictor::FloatDifferences,
             _ => return None,
         };
-        let plain =
-            tag(BITS) == 8 * kind.size() as u16 && tag(PLANAR) <= 2 && tag(FILL_ORDER) == 1 && tag(PHOTOMETRIC) <= 3;
+        let plain = tag(BITS) == 8 * sample_type.size() as u16
+            && tag(PLANAR) <= 2
+            && tag(FILL_ORDER) == 1
+            && tag(PHOTOMETRIC) <= 3;
         let channels = if tag(PLANAR) == 1 { raster.bands.len() } else { 1 };
-        plain.then_some(Encoding { codec, predictor, kind, channels, swapped: self.is_swapped() })
+        plain.then_some(Encoding { codec, predictor, sample_type, channels, swapped: self.is_swapped() })
     }
 
     pub fn locate(&self, raster: &Raster, bands: &[usize]) -> Result<Option<Direct>> {
@@ -86,7 +88,7 @@ impl Directory {
                 return Ok(None); // the LZW of before 1992, with its bits in the other order
             }
         }
-        let row_bytes = (raster.grid.width * encoding.channels * encoding.kind.size()) as u64;
+        let row_bytes = (raster.grid.width * encoding.channels * encoding.sample_type.size()) as u64;
         let in_one_run = |strips: &Vec<(u64, u64)>| {
             strips.iter().enumerate().all(|(index, &(offset, length))| {
                 let strip = tiling.window(index);
@@ -97,7 +99,7 @@ impl Directory {
             let starts: Vec<u64> = places.iter().map(|strips| strips.first().map_or(0, |strip| strip.0)).collect();
             let interleave =
                 if encoding.channels > 1 { Interleave::Pixel(starts[0]) } else { Interleave::Band(starts) };
-            let (width, bands, sample_size) = (raster.grid.width, raster.bands.len(), encoding.kind.size());
+            let (width, bands, sample_size) = (raster.grid.width, raster.bands.len(), encoding.sample_type.size());
             return Ok(Some(Direct::Raw(Raw {
                 bytes,
                 width,

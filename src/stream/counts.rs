@@ -6,7 +6,7 @@ use crate::kernel::{self, Invalid};
 
 /// Counts of pixels, which add up over chunks.
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct PixelCounts {
     /// Pixels, or rows of a table that are not blank.
     pub offered: u64,
     /// Valid in each band, taken alone.
@@ -21,7 +21,7 @@ pub struct Census {
     pub used: u64,
 }
 
-impl Census {
+impl PixelCounts {
     pub fn merge(self, other: Self) -> Self {
         let (mut sum, other) = if self.per_band.is_empty() { (other, self) } else { (self, other) };
         sum.per_band.iter_mut().zip(other.per_band).for_each(|(sum, count)| *sum += count);
@@ -36,7 +36,7 @@ impl Census {
 
 /// Combines the bands' own validity into a chunk's.
 #[derive(Default)]
-pub struct Screen {
+pub struct ValidMaskBuilder {
     band: Buffer,
     some: Buffer,
     /// A band with every pixel valid has been seen, so `some` need not be kept.
@@ -44,7 +44,7 @@ pub struct Screen {
     per_band: Vec<u64>,
 }
 
-impl Screen {
+impl ValidMaskBuilder {
     pub fn begin(&mut self, bands: usize, valid: &mut [u8]) {
         valid.fill(1);
         self.some.sized::<u8>(valid.len()).fill(0);
@@ -55,7 +55,10 @@ impl Screen {
     pub fn add(&mut self, band: usize, plane: Plane, invalid: Invalid, masks: &[Option<&[u8]>], valid: &mut [u8]) {
         let pixels = valid.len();
         let mut count = pixels;
-        if masks.iter().any(Option::is_some) || !invalid.is_out_of_reach(plane.kind) || !kernel::all_finite(plane) {
+        if masks.iter().any(Option::is_some)
+            || !invalid.is_out_of_reach(plane.sample_type)
+            || !kernel::all_finite(plane)
+        {
             let own = self.band.sized(pixels);
             kernel::mark_valid(plane, invalid, own);
             masks.iter().flatten().for_each(|mask| kernel::and(own, mask));
@@ -69,11 +72,11 @@ impl Screen {
         self.per_band[band] = count as u64;
     }
 
-    pub fn finish(&mut self, valid: &[u8]) -> Census {
+    pub fn finish(&mut self, valid: &[u8]) -> PixelCounts {
         let some = if self.full { valid.len() } else { kernel::count(self.some.sized(valid.len())) };
         let every = kernel::count(valid) as u64;
         let per_band = std::mem::take(&mut self.per_band);
-        Census {
+        PixelCounts {
             offered: valid.len() as u64,
             per_band,
             in_some_band: some as u64,
