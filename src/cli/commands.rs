@@ -89,7 +89,7 @@ impl Answer {
         match self {
             Self::Text(text) => out.write_all(text)?,
             Self::Info(info) if *json => {
-                let band = |band: &Band| serde_json::json!({"name": band.name, "file": band.file, "band": band.band, "wavelength": band.wavelength});
+                let band = |band: &Band| serde_json::json!({"name": band.name, "file": band.file, "band": band.band, "wavelength": band.description.wavelength});
                 let bands: Vec<_> = info.bands.iter().map(band).collect();
                 writeln!(
                     out,

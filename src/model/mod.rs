@@ -6,7 +6,7 @@ mod record;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::band::{Band, Skipped};
+pub use crate::band::{Band, Description, Fact, Quantity, Role, Skipped};
 pub use pairs::{Change, Line, OverallTest, Pair, Tests};
 pub use record::{Fill, ReadSettings, Run};
 pub(crate) use record::{is_output_name, results_in};

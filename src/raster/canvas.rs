@@ -97,7 +97,7 @@ impl Canvas {
                 if let Some(signature) = &facts.signature {
                     band.set_metadata_item(SIGNATURE, signature, "").ok()?;
                 }
-                if let Some(wavelength) = facts.wavelength {
+                if let Some(wavelength) = facts.description.wavelength {
                     band.set_metadata_item("wavelength", &wavelength.to_string(), "").ok()?;
                     band.set_metadata_item("wavelength_units", "Nanometers", "").ok()?;
                 }

@@ -15,6 +15,7 @@ use super::pool::Pool;
 use super::tags::Directory;
 use super::vsi::Bytes;
 use super::{Address, Crs, Grid, SIGNATURE, SOFTWARE};
+use crate::band::Description;
 use crate::error::Result;
 use crate::number::{SampleType, Units};
 
@@ -40,8 +41,8 @@ pub struct BandFacts {
     pub tagged_alpha: bool,
     /// On the bad band list.
     pub bad: bool,
-    /// In nanometres.
-    pub wavelength: Option<f64>,
+    /// What the file itself says that the band measures. It outranks what the band's product says.
+    pub declared: Description,
     /// Of the model that made it, if it holds scores.
     pub signature: Option<String>,
 }
@@ -111,7 +112,7 @@ impl Raster {
         for (band, good) in bands.iter_mut().zip(envi.iter().flat_map(|header| &header.good_bands)) {
             band.bad = !good;
         }
-        for band in bands.iter_mut().filter(|band| driver == "ENVI" && band.wavelength.is_some()) {
+        for band in bands.iter_mut().filter(|band| driver == "ENVI" && band.declared.wavelength.is_some()) {
             // GDAL adds the wavelength to the name that the header gives.
             band.description.truncate(
                 band.description.rfind(" (").filter(|_| band.description.ends_with(')')).unwrap_or(usize::MAX),
@@ -228,6 +229,10 @@ fn describe_band(band: &RasterBand, driver: &str) -> BandFacts {
         scale = scale.recip(); // MODIS writes its divisor as the scale
     }
     let number = |key| band.metadata_item(key, "").and_then(|text| text.trim().parse::<f64>().ok());
+    let wavelength = number("wavelength").filter(|&length| length.is_normal() && length > 0.0).map(|length| {
+        // Headers often leave the unit out or get it wrong. No optical band is under 30 nm or over 30 micrometres.
+        if length < 30.0 { length * 1000.0 } else { length }
+    });
     BandFacts {
         sample_type,
         gdal_type: if stored == FLOAT16 { GDALDataType::GDT_Float32 } else { stored },
@@ -238,10 +243,7 @@ fn describe_band(band: &RasterBand, driver: &str) -> BandFacts {
         tagged_alpha: colour == GDALColorInterp::GCI_AlphaBand,
         signature: band.metadata_item(SIGNATURE, ""),
         bad: number("bbl") == Some(0.0),
-        wavelength: number("wavelength").filter(|&length| length.is_normal() && length > 0.0).map(|length| {
-            // Headers often leave the unit out or get it wrong. No optical band is under 30 nm or over 30 micrometres.
-            if length < 30.0 { length * 1000.0 } else { length }
-        }),
+        declared: Description { wavelength, ..Description::default() }.credited_to("tags"),
     }
 }
 

@@ -111,7 +111,7 @@ fn per_band(bands: &[Band], title: &str, series: Vec<(String, &[f64])>) -> Chart
         chart
     } else {
         let position = |band: usize| bands[band].position.unwrap_or(band + 1);
-        let wavelengths: Option<Vec<f64>> = bands.iter().map(|band| band.wavelength).collect();
+        let wavelengths: Option<Vec<f64>> = bands.iter().map(|band| band.description.wavelength).collect();
         let name = if wavelengths.is_some() { "Wavelength (nm)" } else { "Band" };
         let places = wavelengths.unwrap_or_else(|| (0..bands.len()).map(|band| position(band) as f64).collect());
         let mut steps: Vec<f64> = places.windows(2).map(|two| (two[1] - two[0]).abs()).collect();
@@ -180,7 +180,10 @@ fn heat_map(model: &Model) -> Figure {
     let (bands, count) = (&model.bands, model.bands.len());
     let r = |i: usize, j: usize| correlation(model.covariance[i][j], (bands[i].variance * bands[j].variance).sqrt());
     let label = |band: &Band| {
-        band.wavelength.filter(|_| count > MOST_BARS).map_or(band.label(14), |length| format!("{length:.0} nm"))
+        band.description
+            .wavelength
+            .filter(|_| count > MOST_BARS)
+            .map_or(band.label(14), |length| format!("{length:.0} nm"))
     };
     let mut chart =
         Chart::new(Axis::Names(bands.iter().map(label).collect()), Axis::Names(bands.iter().map(label).collect()))

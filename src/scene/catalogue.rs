@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::files::{self, File};
 use super::products::{self, AUXILIARY, CLASSES, CloudFlags, LayerName, PREVIEW, Product, QUALITY, Role};
+use crate::band::Description;
 use crate::error::{Error, Result, refuse};
 use crate::message::Message;
 use crate::model::Band;
@@ -216,12 +217,14 @@ fn candidate<'a>(layer: &Layer, file: &File, all: &[Layer], file_of: &impl Fn(&L
         _ => facts.description.clone(),
     };
     let address = &file.raster.address;
+    let fill = layer.product.filter(|product| product.zero_is_fill).map(|_| 0.0);
+    let by_product = Description { fill, ..Description::default() }.credited_to("sensor table");
     let own_file = [file.stem.as_str(), &file.name.suffix, address.file_name()].into_iter().filter(|_| single);
     BandInfo {
         band: Band {
             file: Some(address.to_string()),
             band: Some(layer.band + 1),
-            wavelength: facts.wavelength,
+            description: facts.declared.clone().or(by_product),
             signature: facts.signature.clone(),
             ..Band::named(name)
         },

@@ -71,7 +71,7 @@ pub fn like(offered: &[BandInfo], bands: &[Band], reading: &ReadSettings) -> Res
 }
 
 fn check_wavelength(a: &Band, b: &Band) -> Result<()> {
-    match a.wavelength.zip(b.wavelength) {
+    match a.description.wavelength.zip(b.description.wavelength) {
         Some((one, other)) if (one - other).abs() > 0.05 * one => {
             refuse!("the bands do not match: {} lies at {one:.0} nm, and {} at {other:.0} nm", a.name, b.name)
         }
