@@ -30,6 +30,7 @@
 
 mod analysis;
 mod array;
+mod axes;
 mod band;
 mod buffer;
 #[allow(missing_docs)]
@@ -56,6 +57,7 @@ mod words;
 
 pub use analysis::percentiles::Percentiles;
 pub use array::Array;
+pub use axes::{Axes, AxisSource, BandAxis, Dimension};
 pub use error::{Error, Result};
 pub use message::{Mention, Message, Spelling};
 pub use model::Model;
