@@ -13,6 +13,7 @@ mod integrity;
 mod open;
 mod pixels;
 mod pool;
+mod side_files;
 mod slabs;
 mod tags;
 mod through_gdal;

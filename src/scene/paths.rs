@@ -25,8 +25,6 @@ pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
             },
         }
     }
-    // A download that lies beside what was unpacked from it is not a second scene.
-    let is_loose = |name: &str| given.iter().any(|other| Some(other.file_name()) == name.rsplit('/').next());
     let mut files = Vec::new();
     for address in &given {
         match address.unpacked() {
@@ -38,8 +36,8 @@ pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
                 let mut names = list_archive(&inside)?;
                 names.retain(|name| !name.split('/').any(is_hidden));
                 names.sort();
-                if !names.iter().any(|name| is_raster_name(name) && is_loose(name)) {
-                    keep_only_images(&mut names, String::clone);
+                keep_only_images(&mut names, String::clone);
+                if !is_unpacked(&inside, &names, &given)? {
                     address.check_packing(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
                     files.extend(names.iter().map(|name| inside.member(name)));
                 }
@@ -48,6 +46,23 @@ pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
         }
     }
     Ok(files)
+}
+
+/// Whether an archive's bands are also given as loose files. Their names do not tell: two dates can share those.
+fn is_unpacked(archive: &Address, names: &[String], given: &[Address]) -> Result<bool> {
+    let mut found_one = false;
+    for name in names.iter().filter(|name| is_raster_name(name)) {
+        let member = archive.member(name);
+        let mut is_loose = false;
+        for namesake in given.iter().filter(|file| file.file_name() == member.file_name()) {
+            is_loose = is_loose || namesake.has_same_bytes(&member)?;
+        }
+        if !is_loose {
+            return Ok(false);
+        }
+        found_one = true;
+    }
+    Ok(found_one)
 }
 
 fn matches(pattern: &str) -> Result<Vec<PathBuf>> {

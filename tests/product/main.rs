@@ -4,6 +4,7 @@ mod deliveries;
 mod faults;
 mod fixtures;
 mod grids;
+mod layers;
 mod library;
 mod main_job;
 mod methods;
