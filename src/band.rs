@@ -178,6 +178,10 @@ impl Role {
     pub(crate) fn is_band(&self) -> bool {
         *self == Self::Band
     }
+
+    pub(crate) fn is_measurement(self) -> bool {
+        matches!(self, Self::Band | Self::Thermal | Self::Panchromatic)
+    }
 }
 
 impl fmt::Display for Role {

@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 use crate::model::ReadSettings;
 use crate::options::{NoData, Options};
 use crate::raster::Grid;
-use crate::scene::{Catalogue, Scene};
+use crate::scene::{Catalogue, Scene, is_product_metadata};
 use crate::select::AvailableBands;
 use crate::stream::{MAX_BANDS, Resources, Source};
 use crate::table::{Rows, Table, is_table, read_matrix};
@@ -40,7 +40,9 @@ impl<'a> Opened<'a> {
             .iter()
             .filter_map(|set| if let Input::Array(array) = set { Some(array.clone()) } else { None })
             .collect();
-        let are_tables = |paths: &&[PathBuf]| paths.iter().all(|path| is_table(path) && !path.is_dir());
+        let are_tables = |paths: &&[PathBuf]| {
+            paths.iter().all(|path| is_table(path) && !path.is_dir() && !is_product_metadata(path))
+        };
         let opened = match (&sets[..], &paths[..]) {
             ([Input::Matrix { path, n }], _) => {
                 let (available, matrix) = read_matrix(path, resources.memory)?;

@@ -10,7 +10,7 @@ pub struct Address {
     /// What GDAL opens.
     pub(super) path: PathBuf,
     /// What messages and the model say.
-    shown: String,
+    pub(super) shown: String,
     /// The file on this machine that holds it.
     pub container: Option<PathBuf>,
     is_variable: bool,

@@ -1,20 +1,21 @@
-//! Every layer of the inputs: its name, its scene, its place in the order, and whether it is a measured band.
+//! Every layer of the inputs: its name, its scene, its place in the order, and whether it is used by default.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::files::{self, File};
-use super::products::{self, AUXILIARY, CLASSES, CloudFlags, LayerName, PREVIEW, Product, QUALITY, Role};
-use crate::band::Description;
-use crate::error::{Error, Result, refuse};
-use crate::message::Message;
-use crate::model::Band;
-use crate::number::SampleType;
+use super::metadata::MetadataFiles;
+use super::products::Meaning;
+use super::{layers, skips};
+use crate::band::{Band, Role, Skipped};
+use crate::error::{Error, Result};
+use crate::message::{Message, message};
 use crate::options::Options;
 use crate::raster::{Address, Raster};
 use crate::select::{AvailableBands, BandInfo, SkipReason};
 use crate::stream::Resources;
 
+/// One band of one raster.
 pub struct Layer {
     /// Indexes of its raster, and of its band in that.
     pub raster: usize,
@@ -23,11 +24,29 @@ pub struct Layer {
     pub set: usize,
     /// Equal for the layers of one scene.
     pub scene: String,
-    pub product: Option<&'static Product>,
-    role: Role,
-    is_alpha_mask: bool,
+    /// The part of the names that its scene's files share, whichever folder they are in.
+    pub(super) scene_name: String,
+    pub(super) meaning: Meaning,
+    /// The numbers of its sensor's main bands of reflected light.
+    pub(super) reflective_bands: &'static [usize],
+    /// Whether it is the only band of its file or variable, but for masks.
+    pub(super) has_own_file: bool,
+    pub(super) is_alpha_mask: bool,
 }
 
+impl Layer {
+    pub(super) fn role(&self) -> Role {
+        self.meaning.description.role
+    }
+
+    /// Whether it is known as one of a sensor's bands, and not merely as some measurement.
+    pub(super) fn is_sensor_band(&self) -> bool {
+        self.meaning.number.is_some() || self.meaning.description.sensor.is_some()
+    }
+}
+
+/// The rasters of one or two sets of inputs, opened but not yet read.
+#[derive(Default)]
 pub struct Catalogue {
     /// One candidate per layer.
     pub available: AvailableBands,
@@ -36,64 +55,67 @@ pub struct Catalogue {
     pub(super) layers: Vec<Layer>,
     pub(super) rasters: Vec<Raster>,
     pub(super) mask: Option<Raster>,
+    /// The products' metadata files that were read.
+    metadata_files: Vec<PathBuf>,
 }
 
 impl Catalogue {
     pub fn open(sets: &[&[PathBuf]], options: &Options, resources: &Resources) -> Result<Self> {
-        let (mut layers, mut rasters, mut candidates, mut side_files) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut catalogue = Self::default();
+        let metadata = MetadataFiles::default();
+        let mut candidates = Vec::new();
+        let mut side_files = Vec::new();
         for (set, paths) in sets.iter().enumerate() {
-            let (mut files, skipped) = files::open(paths, &resources.workers)?;
-            let is_plain = |file: &File| file.raster.palette.is_none() && !matches!(file.name.role, Role::Other(..));
-            if !files.iter().any(|file| is_plain(file) && !file.raster.made_by_pcimage) {
-                files.iter_mut().for_each(|file| file.raster.expand_palette());
-            }
-            let mut own = Vec::new();
-            for (index, file) in files.iter().enumerate() {
-                own.extend(layers_of(file, rasters.len() + index, set, resources)?);
-            }
-            let file_of = |layer: &Layer| &files[layer.raster - rasters.len()];
-            put_in_order(&mut own, |layer| file_of(layer).raster.bands.len() == 1 || file_of(layer).is_variable);
-            let mut offered: Vec<_> =
-                own.iter().map(|layer| candidate(layer, file_of(layer), &own, &file_of)).collect();
-            offered
-                .iter_mut()
-                .zip(layers.len() + 1..)
-                .for_each(|(candidate, position)| candidate.band.position = Some(position));
-            candidates.push(offered);
-            layers.extend(own);
-            side_files.extend(skipped);
-            rasters.extend(files.into_iter().map(|file| file.raster));
+            candidates.push(catalogue.add_set(set, paths, &metadata, &mut side_files, resources)?);
         }
-        let open_mask = |path: &PathBuf| {
-            let special = (!path.exists()).then(|| Address::special(&path.to_string_lossy())).flatten();
-            let raster = Raster::open(&special.unwrap_or_else(|| Address::local(path)))?;
-            if raster.bands.is_empty() {
-                Err(Error::file(&raster.address, "--mask needs one raster, not a container"))
-            } else {
-                Ok(raster)
+        catalogue.available = AvailableBands::new(candidates, side_files);
+        for (file, is_whole) in metadata.into_read() {
+            if !is_whole {
+                catalogue.decisions.push(message!("{} is damaged, so nothing is taken from it", file.file_name()));
             }
-        };
-        Ok(Self {
-            available: AvailableBands::new(candidates, side_files),
-            layers,
-            rasters,
-            mask: options.mask.as_ref().map(open_mask).transpose()?,
-            decisions: Vec::new(),
-        })
+            catalogue.metadata_files.extend(file.container);
+        }
+        catalogue.mask = options.mask.as_deref().map(open_mask).transpose()?;
+        Ok(catalogue)
+    }
+
+    /// Opens one set of inputs, and returns a candidate for each of its layers.
+    fn add_set(
+        &mut self,
+        set: usize,
+        paths: &[PathBuf],
+        metadata: &MetadataFiles,
+        side_files: &mut Vec<Skipped>,
+        resources: &Resources,
+    ) -> Result<Vec<BandInfo>> {
+        let mut files = files::open(paths, &resources.workers, side_files)?;
+        expand_lone_palettes(&mut files);
+        let layers = in_order(layers::describe(&files, set, metadata, resources.memory)?);
+        let skips = skips::default_skips(&layers, &files);
+
+        let mut candidates = Vec::new();
+        for (layer, skip) in layers.into_iter().zip(skips) {
+            let mut candidate = candidate(&layer, &files[layer.raster], skip);
+            candidate.band.position = Some(self.layers.len() + 1);
+            candidates.push(candidate);
+            self.layers.push(Layer { raster: self.rasters.len() + layer.raster, ..layer });
+        }
+        self.rasters.extend(files.into_iter().map(|file| file.raster));
+        Ok(candidates)
     }
 
     /// Refuses layers whose pixels are not real numbers.
     pub fn check_real(&self, used: &[usize]) -> Result<()> {
-        used.iter()
-            .map(|&index| &self.layers[index])
-            .try_for_each(|layer| self.rasters[layer.raster].sample_type(layer.band).map(drop))
+        for layer in used.iter().map(|&index| &self.layers[index]) {
+            self.rasters[layer.raster].sample_type(layer.band)?;
+        }
+        Ok(())
     }
 
     /// The stored values that are no measurement in a layer, by its product, whatever the file declares.
     pub(super) fn product_fill(&self, layer: usize) -> Vec<f64> {
-        let zero_is_fill = self.layers[layer].product.is_some_and(|product| product.zero_is_fill);
-        if zero_is_fill { vec![0.0] } else { Vec::new() }
+        let description = &self.layers[layer].meaning.description;
+        [description.fill, description.saturation].into_iter().flatten().collect()
     }
 
     /// The files that hold these layers, or their addresses if they are not on this machine.
@@ -104,196 +126,98 @@ impl Catalogue {
 
     /// Every file that reading these layers touches.
     pub fn files_read(&self, used: &[usize]) -> Vec<PathBuf> {
-        let is_read =
-            |(index, layer): &(usize, &Layer)| used.contains(index) || matches!(layer.role, Role::Other(_, Some(_)));
-        let mut rasters: Vec<usize> =
-            self.layers.iter().enumerate().filter(is_read).map(|(_, layer)| layer.raster).collect();
+        let bands = used.iter().map(|&index| &self.layers[index]);
+        let cloud_layers = self.layers.iter().filter(|layer| layer.meaning.clouds.is_some());
+        let mut rasters: Vec<usize> = bands.chain(cloud_layers).map(|layer| layer.raster).collect();
+        rasters.sort_unstable();
         rasters.dedup();
         let rasters = rasters.into_iter().map(|index| &self.rasters[index]).chain(&self.mask);
-        rasters.flat_map(|raster| raster.files.iter().chain(&raster.address.container)).cloned().collect()
+        let files = rasters.flat_map(|raster| raster.files.iter().chain(&raster.address.container));
+        files.chain(&self.metadata_files).cloned().collect()
     }
 
     /// The band that masks a raster. `trust_tag` spares a tile from being judged by its own few pixels.
     pub(super) fn alpha_mask(&self, raster: usize, used: &[usize], trust_tag: bool) -> Option<usize> {
-        let masks = |(index, layer): &(usize, &Layer)| {
-            layer.raster == raster
-                && (layer.is_alpha_mask || trust_tag && self.rasters[raster].bands[layer.band].tagged_alpha)
-                && !used.contains(index)
-        };
-        self.layers.iter().enumerate().find(masks).map(|(_, layer)| layer.band)
-    }
-
-    /// The layer that flags each used scene's clouds. If they are `required`, a scene without one is an error.
-    pub(super) fn cloud_layers(&self, used: &[usize], required: bool) -> Result<Vec<(&Layer, CloudFlags)>> {
-        let flags = |layer: &Layer| if let Role::Other(_, flags) = layer.role { flags } else { None };
-        let all: Vec<(&Layer, CloudFlags)> =
-            self.layers.iter().filter_map(|layer| Some((layer, flags(layer)?))).collect();
-        let raster = |layer: &Layer| &self.rasters[layer.raster];
-        let mut found: Vec<(&Layer, CloudFlags)> = Vec::new();
-        for band in used.iter().map(|&index| &self.layers[index]) {
-            let finest = |near: &dyn Fn(&Layer) -> bool| {
-                let area = |layer: &Layer| raster(layer).grid.placement.pixel_area();
-                all.iter().filter(|(layer, _)| near(layer)).min_by(|a, b| area(a.0).total_cmp(&area(b.0)))
-            };
-            // Files such as red.tif and SCL.tif share no name, only a folder.
-            let is_unclaimed = |layer: &Layer| !used.iter().any(|&index| self.layers[index].scene == layer.scene);
-            let beside = |layer: &Layer| {
-                layer.set == band.set
-                    && raster(layer).address.folder() == raster(band).address.folder()
-                    && is_unclaimed(layer)
-            };
-            match finest(&|layer| layer.scene == band.scene).or_else(|| finest(&beside)) {
-                Some(own) if !found.iter().any(|other| std::ptr::eq(other.0, own.0)) => found.push(*own),
-                // A band with no number, such as a terrain model, has no clouds of its own.
-                None if required && (all.is_empty() || matches!(band.role, Role::Numbered(_))) => {
-                    refuse!(
-                        "--mask-clouds needs the QA_PIXEL, BQA or SCL layer of {} among the inputs",
-                        raster(band).address
-                    )
-                }
-                _ => {}
-            }
-        }
-        Ok(found)
+        let is_mask =
+            |layer: &Layer| layer.is_alpha_mask || trust_tag && self.rasters[raster].bands[layer.band].tagged_alpha;
+        let mut own = self.layers.iter().enumerate().filter(|(_, layer)| layer.raster == raster);
+        own.find(|(index, layer)| is_mask(layer) && !used.contains(index)).map(|(_, layer)| layer.band)
     }
 }
 
-fn layers_of(file: &File, raster: usize, set: usize, resources: &Resources) -> Result<Vec<Layer>> {
-    let (address, single) = (&file.raster.address, file.raster.bands.len() == 1);
-    let folder = ["R10m", "R20m", "R60m"]
-        .iter()
-        .find_map(|name| address.folder().strip_suffix(name))
-        .unwrap_or(address.folder());
-    let scene = if single && !file.is_variable {
-        format!("{set}:{folder}/{}", file.name.scene)
-    } else {
-        format!("{set}:{address}")
-    };
-    let (by_name, by_folder) =
-        (products::product(address.file_name()), address.folder().rsplit('/').take(6).find_map(products::product));
-    let layer = |(band, facts): (usize, &crate::raster::BandFacts)| {
-        let role = match file.name.role {
-            Role::Other(..) => file.name.role,
-            Role::Numbered(_) if single || file.is_variable => file.name.role,
-            // Descriptions often end in a wavelength, as in "band 7 (448 Nanometers)".
-            _ => LayerName::parse(facts.description.split(" (").next().unwrap_or_default()).role,
-        };
-        // An index or a terrain model that is named after its scene is no band of the product, but a stack of counts is.
-        let (is_numbered, holds_counts) =
-            (matches!(role, Role::Numbered(_)), matches!(facts.sample_type, Some(SampleType::U8 | SampleType::U16)));
-        let product = by_name
-            .filter(|_| is_numbered || holds_counts && !single)
-            .or(by_folder.filter(|_| is_numbered && holds_counts));
-        let is_alpha_mask =
-            facts.tagged_alpha && !single && super::alpha::is_mask(&file.raster, band, resources.memory)?;
-        Ok(Layer { raster, band, set, scene: scene.clone(), product, role, is_alpha_mask })
-    };
-    file.raster.bands.iter().enumerate().map(layer).collect()
+fn open_mask(path: &Path) -> Result<Raster> {
+    let special = if path.exists() { None } else { Address::special(&path.to_string_lossy()) };
+    let raster = Raster::open(&special.unwrap_or_else(|| Address::local(path)))?;
+    if raster.bands.is_empty() {
+        return Err(Error::file(&raster.address, message!([mask] " needs one raster, not a container")));
+    }
+    Ok(raster)
 }
 
-/// A scene's numbered files gather where the first of them was typed, in band order. All else stays as typed.
-fn put_in_order(layers: &mut Vec<Layer>, has_own_file: impl Fn(&Layer) -> bool) {
-    let mut starts = HashMap::new();
-    let mut key = |(typed, layer): (usize, &Layer)| match layer.role {
-        Role::Numbered(number) if has_own_file(layer) => {
-            (*starts.entry(layer.scene.clone()).or_insert(typed), Some(number))
+/// A palette image is a map of classes among other rasters, and a colour picture where there is nothing else.
+fn expand_lone_palettes(files: &mut [File]) {
+    let is_measurement =
+        |file: &File| file.raster.palette.is_none() && file.name.role.is_measurement() && !file.raster.made_by_pcimage;
+    if !files.iter().any(is_measurement) {
+        for file in files {
+            file.raster.expand_palette();
         }
-        _ => (typed, None),
-    };
-    let mut keyed: Vec<_> = layers.drain(..).enumerate().map(|(typed, layer)| (key((typed, &layer)), layer)).collect();
-    keyed.sort_by_key(|entry| entry.0);
-    layers.extend(keyed.into_iter().map(|entry| entry.1));
+    }
 }
 
-fn candidate<'a>(layer: &Layer, file: &File, all: &[Layer], file_of: &impl Fn(&Layer) -> &'a File) -> BandInfo {
-    let (facts, single) = (&file.raster.bands[layer.band], file.raster.bands.len() == 1);
-    let skip = default_skip(layer, file, all, file_of);
-    let number = if let Role::Numbered(number) = layer.role { Some(number) } else { None };
-    let stem = if matches!(file.name.role, Role::Measured) { &file.stem } else { &file.name.suffix };
-    let name = match number {
-        Some(number) if !matches!(skip, Some((SkipReason::Copy, _))) => number.to_string(),
-        _ if single && (facts.description.is_empty() || file.name.role != Role::Measured) => stem.clone(),
-        _ if facts.description.is_empty() => format!("{stem}_{}", layer.band + 1),
-        _ => facts.description.clone(),
-    };
+/// The bands of a scene's files gather where the first of them was typed, in band order. All else stays as typed.
+fn in_order(layers: Vec<Layer>) -> Vec<Layer> {
+    let mut scene_starts = HashMap::new();
+    let mut keyed = Vec::new();
+    for (typed, layer) in layers.into_iter().enumerate() {
+        let wavelength = layer.meaning.description.wavelength.map(|nanometres| nanometres as u64);
+        let key = if layer.has_own_file && layer.is_sensor_band() {
+            (*scene_starts.entry(layer.scene.clone()).or_insert(typed), layer.meaning.number, wavelength)
+        } else {
+            (typed, None, None)
+        };
+        keyed.push((key, layer));
+    }
+    keyed.sort_by_key(|(key, _)| *key);
+    keyed.into_iter().map(|(_, layer)| layer).collect()
+}
+
+fn candidate(layer: &Layer, file: &File, skip: Option<(SkipReason, String)>) -> BandInfo {
+    let facts = &file.raster.bands[layer.band];
     let address = &file.raster.address;
-    let fill = layer.product.filter(|product| product.zero_is_fill).map(|_| 0.0);
-    let by_product = Description { fill, ..Description::default() }.credited_to("sensor table");
-    let own_file = [file.stem.as_str(), &file.name.suffix, address.file_name()].into_iter().filter(|_| single);
+    let mut aliases = vec![facts.description.as_str()];
+    if layer.has_own_file && !layer.is_alpha_mask {
+        aliases.extend([file.stem.as_str(), &file.name.suffix, address.file_name()]);
+    }
+    let is_copy = matches!(skip, Some((SkipReason::Copy, _)));
     BandInfo {
         band: Band {
             file: Some(address.to_string()),
             band: Some(layer.band + 1),
-            description: facts.declared.clone().or(by_product),
+            description: layer.meaning.description.clone(),
             signature: facts.signature.clone(),
-            ..Band::named(name)
+            ..Band::named(name_of(layer, file, is_copy))
         },
-        number,
-        aliases: own_file
-            .chain([facts.description.as_str()])
-            .filter(|alias| !alias.is_empty())
-            .map(String::from)
-            .collect(),
-        skip: skip.map(|(ground, reason)| (ground, reason.into())),
+        number: layer.meaning.number,
+        aliases: aliases.into_iter().filter(|alias| !alias.is_empty()).map(String::from).collect(),
+        skip,
         shared_name: None,
     }
 }
 
-/// Why a layer is not a band unless it is asked for.
-fn default_skip<'a>(
-    layer: &Layer,
-    file: &File,
-    all: &[Layer],
-    file_of: &impl Fn(&Layer) -> &'a File,
-) -> Option<(SkipReason, &'static str)> {
-    let raster = &file.raster;
-    let others = || all.iter().filter(|other| other.raster != layer.raster && !matches!(other.role, Role::Other(..)));
-    let is_numbered = |layer: &Layer| matches!(layer.role, Role::Numbered(_));
-    let by_name = |reason| Some((SkipReason::Name, reason));
-    if layer.is_alpha_mask {
-        return Some((SkipReason::Flag, "alpha band, used as a mask"));
+/// A band is named by its product, else its number, else its description, else its file. A copy needs its own name.
+fn name_of(layer: &Layer, file: &File, is_copy: bool) -> String {
+    let short_name = layer.meaning.name.clone().or(layer.meaning.number.map(|number| number.to_string()));
+    if let Some(name) = short_name.filter(|_| !is_copy) {
+        return name;
     }
-    if raster.bands[layer.band].bad {
-        return Some((SkipReason::Flag, "flagged bad"));
+    let description = &file.raster.bands[layer.band].description;
+    let is_named_by_file = description.is_empty() || !file.name.says_nothing();
+    if layer.has_own_file && !layer.is_alpha_mask && is_named_by_file {
+        file.name.suffix.clone()
+    } else if description.is_empty() {
+        format!("{}_{}", file.name.suffix, layer.band + 1)
+    } else {
+        description.clone()
     }
-    if raster.made_by_pcimage {
-        return by_name("made by pcimage");
-    }
-    if let Role::Other(reason, _) = layer.role {
-        return by_name(reason);
-    }
-    if raster.palette.is_some() && raster.bands.len() == 1 {
-        return by_name(CLASSES);
-    }
-    let Role::Numbered(number) = layer.role else {
-        if file.is_variable && others().any(|other| other.scene == layer.scene && is_numbered(other)) {
-            return by_name(AUXILIARY);
-        }
-        // A picture among measurements: a photograph's format, or three bytes under a product's name.
-        let is_photo = |raster: &Raster| matches!(raster.address.extension().as_str(), "jpg" | "jpeg" | "png");
-        let is_colour = (3..=4).contains(&raster.bands.len()) && raster.bands[0].sample_type == Some(SampleType::U8);
-        let outranks = |other: &Layer| {
-            let theirs = &file_of(other).raster;
-            let better =
-                is_colour && is_numbered(other) || theirs.grid.is_georeferenced() && !raster.grid.is_georeferenced();
-            is_photo(raster) && !is_photo(theirs) && better
-                || is_colour && other.product.is_some() && is_numbered(other) && products::product(&file.stem).is_some()
-        };
-        return ((is_colour || is_photo(raster)) && others().any(outranks)).then_some((SkipReason::Name, PREVIEW));
-    };
-    let area = |raster: &Raster| {
-        if raster.grid.is_placed {
-            raster.grid.placement.pixel_area()
-        } else {
-            (raster.grid.window().pixels() as f64).recip()
-        }
-    };
-    if others().any(|other| {
-        other.role == layer.role && other.scene == layer.scene && 1.01 * area(&file_of(other).raster) < area(raster)
-    }) {
-        return Some((SkipReason::Copy, "coarser copy"));
-    }
-    let product = layer.product.filter(|_| all.iter().any(|other| matches!(other.role, Role::Other(QUALITY, _))))?;
-    let left_out = [(product.thermal, "thermal band"), (product.panchromatic, "panchromatic band")];
-    left_out.into_iter().find(|kind| kind.0.contains(&number.major)).and_then(|kind| by_name(kind.1))
 }

@@ -1,15 +1,95 @@
-//! Reading the layers that flag a scene's cloud and shadow.
+//! Which values of a quality layer mean cloud or shadow, and reading the layers of the scenes in use.
 
 use super::align::Frame;
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Layer};
 use super::input::{Input, InputScratch, Masks, Rule};
-use super::products::CloudFlags;
 use crate::buffer::Buffer;
 use crate::chunk::Plane;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::kernel;
 use crate::number::{Number, with_type};
 use crate::window::Window;
+
+/// Landsat Collection 2: dilated cloud, cirrus, cloud and shadow.
+pub const QA_PIXEL: CloudFlags = CloudFlags { cloud: Values::with_any_bit(0b1_1110), unusable: LANDSAT_FILL };
+
+/// Landsat Collection 1, Level 2: shadow, cloud, and cirrus of high confidence.
+pub const PIXEL_QA: CloudFlags =
+    CloudFlags { cloud: Values::with_any_bit(0b10_1000).or_field(0x0300, 0x0300), unusable: LANDSAT_FILL };
+
+/// Landsat Level 1. Before Collection 1 the top two bits held the confidence of cloud. Since then they are never set,
+/// bit 4 is cloud, and bits 7 and 8 are the confidence of shadow.
+pub const BQA: CloudFlags = CloudFlags {
+    cloud: Values::NONE.or_field(0xC000, 0xC000).or_field(0xC010, 0x0010).or_field(0xC180, 0x0180),
+    unusable: LANDSAT_FILL,
+};
+
+/// Sentinel-2 in Earth Engine: opaque cloud and cirrus.
+pub const QA60: CloudFlags = CloudFlags::clouds(Values::with_any_bit(0b1100_0000_0000));
+
+/// Sentinel-2's classes: shadow, cloud of medium and high probability, and cirrus; no data and defective pixels.
+pub const SCL: CloudFlags =
+    CloudFlags { cloud: Values::NONE.or(3).or(8).or(9).or(10), unusable: Values::NONE.or(0).or(1) };
+
+/// A layer that is zero where the sky is clear.
+pub const ANY_BIT: CloudFlags = CloudFlags::clouds(Values::with_any_bit(u16::MAX));
+
+const LANDSAT_FILL: Values = Values::with_any_bit(1);
+
+/// How a quality layer marks cloud and shadow.
+#[derive(Clone, Copy, Debug)]
+pub struct CloudFlags {
+    pub cloud: Values,
+    /// Fill and defective pixels.
+    pub unusable: Values,
+}
+
+impl CloudFlags {
+    /// For a layer that marks nothing else.
+    pub const fn clouds(cloud: Values) -> Self {
+        Self { cloud, unusable: Values::NONE }
+    }
+}
+
+/// A set of a quality layer's values. It is data of a fixed size, so that one vector loop serves every product.
+#[derive(Clone, Copy, Debug)]
+pub struct Values {
+    any_bit: u16,
+    /// A value belongs if its bits under the first number equal the second.
+    fields: [(u16, u16); 4],
+}
+
+impl Values {
+    pub const NONE: Self = Self::with_any_bit(0);
+
+    /// A field that no value has.
+    const UNUSED: (u16, u16) = (0, 1);
+
+    pub const fn with_any_bit(bits: u16) -> Self {
+        Self { any_bit: bits, fields: [Self::UNUSED; 4] }
+    }
+
+    /// These values, and those whose bits under `mask` equal `bits`.
+    pub const fn or_field(self, mask: u16, bits: u16) -> Self {
+        let [first, second, third, last] = self.fields;
+        assert!(last.0 == Self::UNUSED.0, "there is room for four fields");
+        Self { fields: [(mask, bits), first, second, third], ..self }
+    }
+
+    /// These values, and one more.
+    pub const fn or(self, value: u16) -> Self {
+        self.or_field(u16::MAX, value)
+    }
+
+    #[inline(always)]
+    fn contains(self, value: u16) -> bool {
+        let mut found = value & self.any_bit != 0;
+        for (mask, bits) in self.fields {
+            found |= value & mask == bits;
+        }
+        found
+    }
+}
 
 /// The quality layers of the scenes in use.
 pub struct Clouds<'a>(Vec<(Input<'a>, CloudFlags)>);
@@ -17,15 +97,15 @@ pub struct Clouds<'a>(Vec<(Input<'a>, CloudFlags)>);
 impl<'a> Clouds<'a> {
     /// If they are `required`, a scene without one is an error.
     pub fn new(catalogue: &'a Catalogue, used: &[usize], frame: &Frame, required: bool) -> Result<Self> {
-        let mut layers = Vec::new();
-        for (layer, flags) in catalogue.cloud_layers(used, required)? {
+        let mut inputs = Vec::new();
+        for (layer, flags) in cloud_layers(catalogue, used, required)? {
             match Input::gate(&catalogue.rasters[layer.raster], layer.band, frame) {
-                Ok(input) => layers.push((input, flags)),
+                Ok(input) => inputs.push((input, flags)),
                 Err(error) if required => return Err(error),
                 Err(_) => {} // it would only have given the share of cloud
             }
         }
-        Ok(Self(layers))
+        Ok(Self(inputs))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,9 +138,68 @@ impl<'a> Clouds<'a> {
 fn flag_clouds(quality: Plane, flags: CloudFlags, cloudy: &mut [u8], usable: &mut [u8]) {
     with_type!(quality.sample_type, T => kernel::vectorised!({
         for ((cloudy, usable), &value) in cloudy.iter_mut().zip(usable).zip(quality.samples::<T>()) {
-            let (bits, known) = (value.to_i32() as u16, Number::is_finite(value));
-            *cloudy |= u8::from(flags.is_cloud(bits));
-            *usable &= u8::from(known & !flags.is_cloud(bits) & !flags.is_unusable(bits));
+            let bits = value.to_i32() as u16;
+            let is_cloud = flags.cloud.contains(bits);
+            *cloudy |= u8::from(is_cloud);
+            *usable &= u8::from(Number::is_finite(value) & !is_cloud & !flags.unusable.contains(bits));
         }
     }))
+}
+
+/// The layers that flag the clouds of the scenes in use.
+pub(super) fn cloud_layers<'a>(
+    catalogue: &'a Catalogue,
+    used: &[usize],
+    required: bool,
+) -> Result<Vec<(&'a Layer, CloudFlags)>> {
+    let all: Vec<&Layer> = catalogue.layers.iter().filter(|layer| layer.meaning.clouds.is_some()).collect();
+    let mut bands: Vec<&Layer> = used.iter().map(|&index| &catalogue.layers[index]).collect();
+    bands.dedup_by_key(|band| &band.scene);
+    let mut found: Vec<(&Layer, CloudFlags)> = Vec::new();
+    for band in &bands {
+        let own = best(catalogue, layers_of_scene(catalogue, band, &all, &bands));
+        // A band of no sensor, such as a terrain model, has no clouds of its own.
+        let has_clouds = band.meaning.number.is_some() || band.meaning.description.sensor.is_some();
+        if required && own.is_empty() && (has_clouds || all.is_empty()) {
+            let file = &catalogue.rasters[band.raster].address;
+            refuse!([mask_clouds] " needs the cloud layer of {file} among the inputs, such as QA_PIXEL, SCL, Fmask or udm2");
+        }
+        for layer in own {
+            if !found.iter().any(|(other, _)| std::ptr::eq(*other, layer)) {
+                found.extend(layer.meaning.clouds.map(|flags| (layer, flags)));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Those of the cloud layers that belong to a band's scene.
+fn layers_of_scene<'a>(catalogue: &Catalogue, band: &Layer, all: &[&'a Layer], bands: &[&Layer]) -> Vec<&'a Layer> {
+    let own: Vec<&Layer> = all.iter().copied().filter(|layer| layer.scene == band.scene).collect();
+    if !own.is_empty() {
+        return own;
+    }
+    let folder = |layer: &Layer| catalogue.rasters[layer.raster].address.folder();
+    let is_unclaimed = |layer: &&Layer| layer.set == band.set && bands.iter().all(|band| band.scene != layer.scene);
+    let unclaimed = all.iter().copied().filter(is_unclaimed);
+    // Some products come as one archive of bands and another of quality layers.
+    let is_namesake = |layer: &&Layer| !band.scene_name.is_empty() && layer.scene_name == band.scene_name;
+    let namesakes: Vec<&Layer> = unclaimed.clone().filter(is_namesake).collect();
+    if !namesakes.is_empty() {
+        return namesakes;
+    }
+    // Files such as red.tif and SCL.tif share no name, only a folder. A layer of another day is not theirs.
+    let day = |layer: &Layer| layer.meaning.description.time.as_ref()?.split('T').next().map(String::from);
+    let is_of_another_day = |layer: &Layer| day(layer).zip(day(band)).is_some_and(|(one, other)| one != other);
+    unclaimed.filter(|layer| folder(layer) == folder(band) && !is_of_another_day(layer)).collect()
+}
+
+/// Of a scene's cloud layers, the finest among those that its product ranks first.
+fn best<'a>(catalogue: &Catalogue, mut layers: Vec<&'a Layer>) -> Vec<&'a Layer> {
+    let first_rank = layers.iter().map(|layer| layer.meaning.rank).min();
+    layers.retain(|layer| Some(layer.meaning.rank) == first_rank);
+    let area = |layer: &Layer| catalogue.rasters[layer.raster].grid.placement.pixel_area();
+    let finest = layers.iter().map(|layer| area(layer)).fold(f64::INFINITY, f64::min);
+    layers.retain(|layer| area(layer) == finest);
+    layers
 }

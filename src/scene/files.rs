@@ -1,154 +1,190 @@
-//! Opening the files of one set of inputs, and reading their names.
+//! Opening the files of one set of inputs, and passing over those that are no rasters.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::paths::expand;
-use super::products::{LayerName, QUALITY, Role, is_raster_name, is_side_file, product};
-use crate::error::{Result, refuse};
-use crate::model::{Band, Skipped};
-use crate::raster::{Address, Raster};
-use crate::select::BandNumber;
+use super::names::{self, LayerName};
+use super::paths::{self, Found};
+use crate::band::{Role, Skipped};
+use crate::error::{Error, Result, refuse};
+use crate::raster::{Address, Raster, redacted};
 use crate::stream::Workers;
 use crate::words::listed;
+
+/// This much of a file's start shows whether it is text.
+const TEXT_SAMPLE: u64 = 4096;
 
 /// An open file, or one variable of a container.
 pub struct File {
     pub raster: Raster,
+    /// The file itself; for a variable, its container.
+    pub found: Found,
     /// The file's name without its extension, or the variable's name.
     pub stem: String,
     pub name: LayerName,
     pub is_variable: bool,
 }
 
-fn stem(address: &Address) -> &str {
-    let name = address.file_name().trim_end_matches(".gz");
-    let is_extension = |end: &str| end.len() <= 4 && BandNumber::parse(end).is_none();
-    name.rsplit_once('.').filter(|(stem, end)| !stem.is_empty() && is_extension(end)).map_or(name, |parts| parts.0)
+/// A file that could not be opened as a raster.
+struct Failure {
+    found: Found,
+    name: LayerName,
+    error: Error,
 }
 
-fn passed_over(address: &Address, reason: &str) -> Skipped {
-    Band { file: Some(address.to_string()), ..Band::named(address.file_name()) }.skipped(reason)
-}
-
-/// The rasters among some paths, and the files that are not.
-pub fn open(typed: &[PathBuf], workers: &Workers) -> Result<(Vec<File>, Vec<Skipped>)> {
-    let (mut side, mut addresses): (Vec<_>, Vec<_>) = expand(typed)?.into_iter().partition(is_side_file);
-    if addresses.is_empty() {
-        addresses = side.iter().filter_map(cube_of_header).collect();
+/// The rasters among some paths. The files that are none go into `skipped`.
+pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) -> Result<Vec<File>> {
+    let (mut side_files, mut wanted): (Vec<_>, Vec<_>) =
+        paths::expand(typed, skipped)?.into_iter().partition(|file| names::is_side_file(&file.address));
+    if wanted.is_empty() {
+        wanted = side_files.iter().filter_map(|file| cube_of_header(&file.address)).map(Found::typed).collect();
     }
     // A product's own XML or PDF can be the raster, if it is all that there is.
-    if addresses.is_empty() && side.len() == 1 {
-        addresses = std::mem::take(&mut side);
+    if wanted.is_empty() && side_files.len() == 1 {
+        wanted = std::mem::take(&mut side_files);
     }
 
-    let opened = workers.map(usize::MAX, &addresses, |address| Ok(Raster::open(address)))?;
-    // A header's data file is no second raster, and a VRT of the other inputs is no second scene.
-    let is_vrt = |address: &Address| address.extension() == "vrt";
-    let parts: HashSet<PathBuf> = opened
-        .iter()
-        .flatten()
-        .filter(|raster| !is_vrt(&raster.address))
-        .flat_map(|raster| raster.files.clone())
-        .collect();
-    let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    for ((address, name), raster) in addresses.iter().zip(layer_names(&addresses)).zip(opened) {
-        let is_part = address.as_file().is_some_and(|path| parts.contains(path));
-        match (raster, name.role) {
-            (Ok(raster), _)
-                if is_vrt(address)
-                    && raster.files.len() > 1
-                    && raster.files[1..].iter().all(|file| parts.contains(file)) =>
-            {
-                side.push(address.clone())
+    let stems: Vec<&str> = wanted.iter().map(|file| names::stem(&file.address)).collect();
+    let layer_names = LayerName::parse_siblings(&stems);
+    let opened = workers.map(usize::MAX, &wanted, |file| Ok(Raster::open(&file.address)))?;
+    let parts = files_read_by(opened.iter().flatten());
+
+    let mut files = Vec::new();
+    let mut failures = Vec::new();
+    for ((found, name), raster) in wanted.into_iter().zip(layer_names).zip(opened) {
+        let is_part = found.address.as_file().is_some_and(|path| parts.contains(path));
+        match raster {
+            Ok(raster) if is_vrt_of(&raster, &parts) => side_files.push(found),
+            Ok(raster) if raster.bands.is_empty() => match variables(&raster, &found) {
+                Ok(variables) => files.extend(variables),
+                Err(error) => failures.push(Failure { found, name, error }),
+            },
+            Ok(raster) => {
+                let stem = names::stem(&found.address).into();
+                files.push(File { raster, found, stem, name, is_variable: false });
             }
-            (Ok(raster), _) if raster.bands.is_empty() => files.extend(variables(&raster)?),
-            (Ok(raster), _) => files.push(File { raster, stem: stem(address).into(), name, is_variable: false }),
-            // A layer that bears on no decision need not be readable.
-            (Err(_), Role::Other(reason, None)) if reason != QUALITY && addresses.len() > 1 => {
-                skipped.push(passed_over(address, &format!("unreadable {reason}")))
-            }
-            (Err(_), role) if is_part || role == Role::Measured && addresses.len() > 1 && is_text(address) => {
-                side.push(address.clone())
-            }
-            (Err(error), _) => return Err(error),
+            Err(_) if is_part => side_files.push(found),
+            Err(error) => failures.push(Failure { found, name, error }),
+        }
+    }
+    for failure in failures {
+        match failure.excuse(&files) {
+            Some(reason) => skipped.push(failure.found.passed_over(&reason)),
+            None => return Err(failure.error),
         }
     }
     if files.is_empty() {
-        refuse!(
-            "found no rasters in {}",
-            listed(typed.iter().map(|path| crate::raster::redacted(&path.to_string_lossy())), 4)
-        );
+        refuse!("found no rasters in {}", listed(typed.iter().map(|path| redacted(&path.to_string_lossy())), 4));
     }
-    skipped.extend(side.iter().map(|address| passed_over(address, "side file")));
-    Ok((files, skipped))
+    skipped.extend(side_files.iter().map(|file| file.passed_over("side file")));
+    Ok(files)
+}
+
+fn is_vrt(raster: &Raster) -> bool {
+    raster.address.extension() == "vrt"
+}
+
+/// The files that the rasters consist of, such as an ENVI cube and its header.
+fn files_read_by<'a>(rasters: impl Iterator<Item = &'a Raster>) -> HashSet<PathBuf> {
+    rasters.filter(|raster| !is_vrt(raster)).flat_map(|raster| raster.files.clone()).collect()
+}
+
+/// A VRT of the other inputs is no second scene.
+fn is_vrt_of(raster: &Raster, parts: &HashSet<PathBuf>) -> bool {
+    is_vrt(raster) && raster.files.len() > 1 && raster.files[1..].iter().all(|file| parts.contains(file))
+}
+
+impl Failure {
+    /// Why the run can do without the file, if it can. `files` are those that did open.
+    fn excuse(&self, files: &[File]) -> Option<String> {
+        let role = self.name.role;
+        let flags_pixels = role == Role::Quality || self.name.clouds.is_some();
+        if files.is_empty() {
+            None
+        } else if !role.is_measurement() && (self.found.is_delivered || !flags_pixels) {
+            Some(format!("unreadable {role}"))
+        } else if self.name.says_nothing() && is_text(&self.found.address) {
+            Some("side file".into())
+        } else if self.found.is_delivered && !self.is_named_like_a_band(files) {
+            Some("not a raster".into())
+        } else {
+            None
+        }
+    }
+
+    /// Whether the result would lack a band without it.
+    fn is_named_like_a_band(&self, files: &[File]) -> bool {
+        let address = &self.found.address;
+        let bands = || files.iter().filter(|file| file.name.role.is_measurement());
+        // An unfinished download, such as `B4.tif.part`, has its band one extension further in.
+        let shorter = Address::local(Path::new(names::stem(address)));
+        let inner = LayerName::parse(names::stem(&shorter));
+        let is_opened =
+            |name: &LayerName| bands().any(|file| file.name.number == name.number && file.name.scene == name.scene);
+        for name in [&self.name, &inner] {
+            if name.number.is_some() {
+                return !is_opened(name);
+            }
+        }
+        if bands().all(|file| file.name.number.is_some()) {
+            return false;
+        }
+        let has_same_extension = |file: &File| file.found.address.extension() == address.extension();
+        has_envi_header(address) || names::is_named_as_raster(address) && bands().any(has_same_extension)
+    }
 }
 
 /// The data that an ENVI header describes.
 fn cube_of_header(header: &Address) -> Option<Address> {
     let bare = header.as_file().filter(|_| header.extension() == "hdr")?.with_extension("");
-    let extensions =
-        ["img", "dat", "bil", "bip", "bsq", "raw", "bin"].into_iter().flat_map(|e| [e.into(), e.to_uppercase()]);
-    let mut paths =
-        std::iter::once(bare.clone()).chain(extensions.map(|extension: String| bare.with_added_extension(extension)));
-    paths.find(|path| path.is_file()).map(|path| Address::local(&path))
+    let mut paths = vec![bare.clone()];
+    for extension in ["img", "dat", "bil", "bip", "bsq", "raw", "bin"] {
+        paths.push(bare.with_added_extension(extension));
+        paths.push(bare.with_added_extension(extension.to_uppercase()));
+    }
+    paths.iter().find(|path| path.is_file()).map(|path| Address::local(path))
+}
+
+fn has_envi_header(address: &Address) -> bool {
+    let Some(path) = address.as_file() else { return false };
+    ["hdr", "HDR"].iter().any(|end| path.with_extension(end).exists() || path.with_added_extension(end).exists())
 }
 
 /// A note or a listing, under a name that does not claim to be a raster.
 fn is_text(address: &Address) -> bool {
+    if names::is_named_as_raster(address) || has_envi_header(address) {
+        return false;
+    }
+    let Some(Ok(file)) = address.as_file().map(std::fs::File::open) else { return false };
     let mut start = Vec::new();
-    let read =
-        address.as_file().and_then(|path| std::fs::File::open(path).ok()?.take(4096).read_to_end(&mut start).ok());
-    let has_header = |path: &std::path::Path| {
-        ["hdr", "HDR"].iter().any(|e| path.with_extension(e).exists() || path.with_added_extension(e).exists())
-    };
-    let is_note = !is_raster_name(address.file_name()) && !address.as_file().is_some_and(has_header);
-    is_note
-        && read.is_some_and(|length| length > 0)
-        && start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
+    let has_bytes = file.take(TEXT_SAMPLE).read_to_end(&mut start).is_ok_and(|length| length > 0);
+    has_bytes && start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
 }
 
-/// Reads each file's layer from its name. It looks past an ending, as in `B4_clip` and `B5_clip`,
-/// where that shows a band number in several files or the name is a product's.
-fn layer_names(addresses: &[Address]) -> Vec<LayerName> {
-    let readings = |address| {
-        let (stem, whole) = (stem(address), LayerName::parse(stem(address)));
-        let cuts = stem.rmatch_indices(['_', '-', '.', ' ']).take(if whole.role == Role::Measured { 4 } else { 0 });
-        let shorter =
-            cuts.map(|(at, _)| (&stem[at..], LayerName::parse(&stem[..at]))).filter(|cut| cut.1.role != Role::Measured);
-        (shorter.collect::<Vec<_>>(), whole)
-    };
-    let (all, mut numbered): (Vec<_>, HashMap<&str, usize>) =
-        (addresses.iter().map(readings).collect(), HashMap::new());
-    for (ending, _) in all.iter().flat_map(|own| &own.0).filter(|cut| matches!(cut.1.role, Role::Numbered(_))) {
-        *numbered.entry(ending).or_default() += 1;
-    }
-    let choose = |(shorter, whole): &(Vec<(&str, LayerName)>, LayerName)| {
-        let cut =
-            shorter.iter().find(|(ending, name)| numbered.get(ending) > Some(&1) || product(&name.scene).is_some());
-        cut.map_or(whole.clone(), |(ending, name)| LayerName {
-            scene: format!("{}{ending}", name.scene),
-            ..name.clone()
-        })
-    };
-    all.iter().map(choose).collect()
-}
-
-fn variables(container: &Raster) -> Result<Vec<File>> {
+fn variables(container: &Raster, found: &Found) -> Result<Vec<File>> {
     if container.variables.is_empty() {
-        return Err(crate::Error::file(&container.address, "it holds no raster bands"));
+        return Err(Error::file(&container.address, "it holds no raster bands"));
     }
-    let rasters: Vec<Raster> =
-        container.variables.iter().map(|variable| Raster::open(&variable.1)).collect::<Result<_>>()?;
-
-    let file = |(raster, (stem, _)): (Raster, &(String, Address))| {
-        // MODIS numbers the first observation of the day, as in `sur_refl_b01_1`.
-        let names = [Some(stem.as_str()), stem.strip_suffix("_1")].into_iter().flatten().map(LayerName::parse);
-        let name = names.reduce(|whole, cut| {
-            if matches!(cut.role, Role::Numbered(_)) && whole.role == Role::Measured { cut } else { whole }
+    let mut files = Vec::new();
+    for (stem, address) in &container.variables {
+        let raster = Raster::open(address)?;
+        files.push(File {
+            raster,
+            found: found.clone(),
+            stem: stem.clone(),
+            name: variable_name(stem),
+            is_variable: true,
         });
-        File { raster, stem: stem.clone(), name: name.unwrap_or_default(), is_variable: true }
-    };
-    Ok(rasters.into_iter().zip(&container.variables).map(file).collect())
+    }
+    Ok(files)
+}
+
+/// MODIS numbers the first observation of the day, as in `sur_refl_b01_1`.
+fn variable_name(name: &str) -> LayerName {
+    let whole = LayerName::parse(name);
+    match name.strip_suffix("_1").map(LayerName::parse) {
+        Some(shorter) if whole.says_nothing() && shorter.number.is_some() => shorter,
+        _ => whole,
+    }
 }

@@ -2,18 +2,27 @@
 
 mod align;
 mod alpha;
+mod archives;
 mod catalogue;
 mod chunking;
 mod clouds;
+mod document;
 mod files;
 mod fill;
 mod input;
+mod layers;
+mod metadata;
+mod names;
 mod paths;
+mod pattern;
 mod products;
 mod reader;
 mod resample;
+mod skips;
+mod time;
 
 pub use catalogue::Catalogue;
+pub use paths::is_product_metadata;
 
 use self::align::Frame;
 use self::clouds::Clouds;

@@ -1,68 +1,60 @@
-//! From what the user typed to files: folders, archives, patterns and URLs.
+//! From what the user typed to files: folders, patterns, URLs, and metadata files that stand for their products.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::products::{is_raster_name, is_side_file};
+use super::names::{self, LayerName};
+use super::{archives, products};
+use crate::band::{Band, Role, Skipped};
 use crate::error::{Error, Result};
 use crate::model::results_in;
-use crate::raster::{Address, list_archive};
+use crate::raster::Address;
 
 /// A Sentinel-2 product lies five folders deep.
 const DEEPEST: usize = 7;
 
-pub fn expand(typed: &[PathBuf]) -> Result<Vec<Address>> {
-    let mut given = Vec::new();
-    for path in typed {
-        let text = path.to_string_lossy();
-        match path.metadata() {
-            Ok(_) => add_path(path, &mut given)?,
-            Err(cause) => match Address::special(&text) {
-                Some(address) => given.push(address),
-                None if text.contains(['*', '?', '[']) => {
-                    matches(&text)?.iter().try_for_each(|path| add_path(path, &mut given))?
-                }
-                None => return Err(Error::io(path.display())(cause)),
-            },
-        }
-    }
-    let mut files = Vec::new();
-    for address in &given {
-        match address.unpacked() {
-            Some(inside) if !address.is_archive() => {
-                address.check_packing(&[])?;
-                files.push(inside);
-            }
-            Some(inside) => {
-                let mut names = list_archive(&inside)?;
-                names.retain(|name| !name.split('/').any(is_hidden));
-                names.sort();
-                keep_only_images(&mut names, String::clone);
-                if !is_unpacked(&inside, &names, &given)? {
-                    address.check_packing(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
-                    files.extend(names.iter().map(|name| inside.member(name)));
-                }
-            }
-            None => files.push(address.clone()),
-        }
-    }
-    Ok(files)
+/// Subfolders that belong to the product around them, even where that has rasters of its own.
+const PRODUCT_FOLDERS: [&str; 4] = ["GRANULE", "IMG_DATA", "QI_DATA", "MASKS"];
+
+/// A file that may hold layers.
+#[derive(Clone)]
+pub struct Found {
+    pub address: Address,
+    /// Whether it came with a whole folder, archive or product, and was not picked by the user.
+    pub is_delivered: bool,
 }
 
-/// Whether an archive's bands are also given as loose files. Their names do not tell: two dates can share those.
-fn is_unpacked(archive: &Address, names: &[String], given: &[Address]) -> Result<bool> {
-    let mut found_one = false;
-    for name in names.iter().filter(|name| is_raster_name(name)) {
-        let member = archive.member(name);
-        let mut is_loose = false;
-        for namesake in given.iter().filter(|file| file.file_name() == member.file_name()) {
-            is_loose = is_loose || namesake.has_same_bytes(&member)?;
-        }
-        if !is_loose {
-            return Ok(false);
-        }
-        found_one = true;
+impl Found {
+    pub fn typed(address: Address) -> Self {
+        Self { address, is_delivered: false }
     }
-    Ok(found_one)
+
+    pub fn delivered(address: Address) -> Self {
+        Self { address, is_delivered: true }
+    }
+
+    pub fn passed_over(&self, reason: &str) -> Skipped {
+        Band { file: Some(self.address.to_string()), ..Band::named(self.address.file_name()) }.skipped(reason)
+    }
+}
+
+/// Every file that the paths stand for. What is known already to add nothing goes into `skipped`.
+pub fn expand(typed: &[PathBuf], skipped: &mut Vec<Skipped>) -> Result<Vec<Found>> {
+    let mut files = Vec::new();
+    for path in typed {
+        let text = path.to_string_lossy();
+        match (path.metadata(), Address::special(&text)) {
+            (Ok(_), _) => files.extend(files_at(path)?),
+            (Err(_), Some(address)) => files.push(Found::typed(address)),
+            (Err(_), None) if text.contains(['*', '?', '[']) => {
+                for path in matches(&text)? {
+                    files.extend(files_at(&path)?);
+                }
+            }
+            (Err(cause), None) => return Err(Error::io(path.display())(cause)),
+        }
+    }
+    archives::unpack(&with_products(files)?, skipped)
 }
 
 fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
@@ -71,7 +63,43 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     if found.is_empty() { Err(Error::file(pattern, "no file matches this pattern")) } else { Ok(found) }
 }
 
-fn is_hidden(name: &str) -> bool {
+/// Whether a file is a product's metadata, such as `MTD_MSIL2A.xml`, and so no table whatever its extension.
+pub fn is_product_metadata(path: &Path) -> bool {
+    products::prefix_of_metadata(Address::local(path).file_name()).is_some()
+}
+
+/// Adds the product of each metadata file that was typed, unless some of that product's rasters are given too.
+fn with_products(files: Vec<Found>) -> Result<Vec<Found>> {
+    let key = |file: &Found| file.address.as_file().and_then(|path| std::path::absolute(path).ok());
+    let mut given: Option<HashSet<PathBuf>> = None;
+    let mut all = Vec::new();
+    for file in &files {
+        all.push(file.clone());
+        let mut product = if file.is_delivered { Vec::new() } else { product_of(&file.address)? };
+        product.retain(|member| !names::is_side_file(&member.address));
+        if product.is_empty() {
+            continue;
+        }
+        let given = given.get_or_insert_with(|| files.iter().filter_map(key).collect());
+        if !product.iter().filter_map(key).any(|member| given.contains(&member)) {
+            given.extend(product.iter().filter_map(key));
+            all.extend(product);
+        }
+    }
+    Ok(all)
+}
+
+/// The files that a metadata file stands for: those of its folder whose names start as its own does.
+fn product_of(metadata: &Address) -> Result<Vec<Found>> {
+    let Some(path) = metadata.as_file().filter(|_| names::is_side_file(metadata)) else { return Ok(Vec::new()) };
+    let Some(prefix) = products::prefix_of_metadata(metadata.file_name()) else { return Ok(Vec::new()) };
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut files = files_at(folder)?;
+    files.retain(|file| !file.address.is_archive() && file.address.file_name().to_ascii_uppercase().contains(&prefix));
+    Ok(files)
+}
+
+pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') && name != "." || name == "__MACOSX"
 }
 
@@ -80,42 +108,60 @@ fn is_plain_folder(path: &Path) -> bool {
     path.is_dir() && path.extension().is_none_or(|extension| extension != "zarr") && !path.join("hdr.adf").exists()
 }
 
-fn add_path(path: &Path, files: &mut Vec<Address>) -> Result<()> {
-    if is_plain_folder(path) {
-        let mut inside = folder(path, 0)?;
-        keep_only_images(&mut inside, Address::to_string);
-        files.extend(inside);
-    } else {
-        files.push(Address::local(path));
+fn files_at(path: &Path) -> Result<Vec<Found>> {
+    if !is_plain_folder(path) {
+        return Ok(vec![Found::typed(Address::local(path))]);
     }
-    Ok(())
+    let mut inside = files_under(path, 0)?;
+    keep_product_files(&mut inside, Address::to_string);
+    Ok(inside.into_iter().map(Found::delivered).collect())
 }
 
-/// A folder's files. Its subfolders count only if it has no rasters of its own.
-fn folder(path: &Path, depth: usize) -> Result<Vec<Address>> {
-    let listing = std::fs::read_dir(path).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
-    let mut entries = listing.map_err(Error::io(path.display()))?;
+/// A folder's files. Its subfolders count only if it has no rasters of its own, or if they are part of a product.
+fn files_under(folder: &Path, depth: usize) -> Result<Vec<Address>> {
+    let listing = std::fs::read_dir(folder).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
+    let mut entries = listing.map_err(Error::io(folder.display()))?;
     entries.retain(|entry| !is_hidden(&entry.file_name().to_string_lossy()));
     entries.sort_by_key(std::fs::DirEntry::file_name);
-    let (folders, files): (Vec<_>, Vec<_>) =
+    let (mut subfolders, files): (Vec<_>, Vec<_>) =
         entries.iter().map(std::fs::DirEntry::path).partition(|path| is_plain_folder(path));
     let mut files: Vec<Address> = files.iter().map(|path| Address::local(path)).collect();
-    let is_product = |folder: &PathBuf| folder.ends_with("GRANULE") || folder.ends_with("IMG_DATA");
-    let results = results_in(path);
-    let is_result = |file: &Address| results.iter().any(|name| name == file.file_name());
-    let holds_rasters = files.iter().any(|file| !is_side_file(file) && !file.is_archive() && !is_result(file));
-    if depth < DEEPEST && (!holds_rasters || folders.iter().any(is_product)) {
-        for subfolder in &folders {
-            files.extend(folder(subfolder, depth + 1)?);
+
+    if !subfolders.is_empty() && holds_bands(folder, &files) {
+        subfolders.retain(|subfolder| PRODUCT_FOLDERS.iter().any(|name| subfolder.ends_with(name)));
+    }
+    if depth < DEEPEST {
+        for subfolder in &subfolders {
+            files.extend(files_under(subfolder, depth + 1)?);
         }
     }
     Ok(files)
 }
 
-/// Of a Sentinel-2 product, only the image folders.
-fn keep_only_images<T>(files: &mut Vec<T>, path: impl Fn(&T) -> String) {
+/// An order's top folder holds notes and a picture of its layout, and its bands lie further down.
+fn holds_bands(folder: &Path, files: &[Address]) -> bool {
+    let results = results_in(folder);
+    let is_result = |file: &Address| results.iter().any(|name| name == file.file_name());
+    let is_picture = |file: &Address| {
+        let stem = names::stem(file);
+        LayerName::parse(stem).role == Role::Preview || stem.ends_with("_LAYOUT")
+    };
+    files.iter().any(|file| !names::is_side_file(file) && !file.is_archive() && !is_result(file) && !is_picture(file))
+}
+
+/// Of a Sentinel-2 product, keeps only the images and the cloud mask. Its dozens of other masks are slow to open.
+pub fn keep_product_files<T>(files: &mut Vec<T>, path: impl Fn(&T) -> String) {
     let is_image = |file: &T| path(file).split('/').any(|part| part == "IMG_DATA");
     if files.iter().any(is_image) {
-        files.retain(is_image);
+        let is_level_1 = |file: &T| !path(file).contains("GRANULE/L2A_");
+        files.retain(|file| is_image(file) || path(file).contains("/MSK_CLASSI_") && is_level_1(file));
     }
+}
+
+/// The folder of a product, given that of one of its files, such as `GRANULE/X/IMG_DATA/R10m`.
+pub fn product_folder(mut folder: &str) -> &str {
+    for name in ["R10m", "R20m", "R60m"].iter().chain(&PRODUCT_FOLDERS[1..]) {
+        folder = folder.strip_suffix(name).unwrap_or(folder).trim_end_matches('/');
+    }
+    folder
 }

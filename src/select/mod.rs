@@ -17,6 +17,8 @@ use crate::model::{Band, ReadSettings, Skipped};
 pub enum SkipReason {
     /// Its name or origin. Waived if it is named singly, or if nothing else would be left.
     Name,
+    /// It is thermal or panchromatic. Waived as a name is, and before any name.
+    Spectrum,
     /// A flag in its file. Waived if it is named singly.
     Flag,
     /// A finer copy. Waived if its own file is named.
@@ -179,7 +181,8 @@ fn by_default(set: &[BandInfo]) -> Vec<usize> {
     let with = |ground: Option<SkipReason>| {
         (0..set.len()).filter(|&index| set[index].skip_reason() == ground).collect::<Vec<_>>()
     };
-    Some(with(None)).filter(|kept| !kept.is_empty()).unwrap_or_else(|| with(Some(SkipReason::Name)))
+    let in_turn = [None, Some(SkipReason::Spectrum), Some(SkipReason::Name)];
+    in_turn.into_iter().map(with).find(|kept| !kept.is_empty()).unwrap_or_default()
 }
 
 impl Selection {

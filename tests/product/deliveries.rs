@@ -38,7 +38,9 @@ fn landsat_as_files_a_folder_a_pattern_or_an_archive() {
     let [tar, zip] = archives(&scratch, "scene");
     scratch.save("download.tar", tar);
     scratch.save("download.zip", zip);
-    for input in ["scene/*", "scene", "'scene/*.TIF'", "download.tar", "download.zip", "scene/* download.tar"] {
+    for input in
+        ["scene/*", "scene", "'scene/*.TIF'", "download.tar", "download.zip", "scene/* download.tar", "scene/*MTL.txt"]
+    {
         let model = scratch.model(input);
         cube.assert_described_by(&model);
         assert_eq!(names(&model), "B1 B2 B3 B4 B5 B6 B7");
@@ -48,7 +50,8 @@ fn landsat_as_files_a_folder_a_pattern_or_an_archive() {
         );
     }
     assert!(scratch.run("info scene").contains("SR_QA_AEROSOL"));
-    assert_eq!(names(&scratch.model("scene/*_B*")), "B1 B2 B3 B4 B5 B6 B7 B10");
+    assert_eq!(names(&scratch.model("scene/*_B*")), "B1 B2 B3 B4 B5 B6 B7");
+    assert_eq!(names(&scratch.model("scene/*_B[45].TIF scene/*_B10.TIF")), "B4 B5 B10");
     assert_eq!(names(&scratch.model("scene --bands 10,B4,2-3,6-10")), "B10 B4 B2 B3 B6 B7");
     scratch.refused("scene --bands 1,8", "8");
 }

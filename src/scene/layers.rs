@@ -1,0 +1,168 @@
+//! Working out what each band of each file is: by its name, by its values, by its product and by its own tags.
+
+use std::collections::{HashMap, HashSet};
+
+use super::catalogue::Layer;
+use super::files::File;
+use super::metadata::MetadataFiles;
+use super::names::LayerName;
+use super::products::{Delivery, FILE_NAME, Meaning};
+use super::{alpha, paths, time};
+use crate::band::{Description, Fact, Quantity, Role};
+use crate::error::Result;
+use crate::number::Units;
+use crate::raster::BandFacts;
+
+/// A stack of fewer bands is a colour picture or a pair, and hardly ends in a map of classes.
+const FEWEST_BANDS_WITH_CLASSES: usize = 4;
+
+/// The layers of one set of files, in the order of the files. Their `raster` counts from the first of these files.
+pub fn describe(files: &[File], set: usize, metadata: &MetadataFiles, memory: usize) -> Result<Vec<Layer>> {
+    let mut readings = Vec::new();
+    let mut scene_labels: HashMap<String, HashSet<String>> = HashMap::new();
+    for file in files {
+        let reading = FirstReading::of(file, files, memory)?;
+        let labels = scene_labels.entry(reading.scene(file, None)).or_default();
+        labels.extend(reading.meanings.iter().map(|meaning| meaning.label.clone()));
+        readings.push(reading);
+    }
+
+    let mut layers = Vec::new();
+    for (index, (file, mut reading)) in files.iter().zip(readings).enumerate() {
+        let labels = &scene_labels[&reading.scene(file, None)];
+        let product = Delivery::new(file, std::mem::take(&mut reading.meanings), labels, metadata).describe();
+        let scene = format!("{set}:{}", reading.scene(file, product.scene.as_deref()));
+        let time_in_name = time::in_name(&file.stem);
+        for (band, (mut meaning, facts)) in product.layers.into_iter().zip(&file.raster.bands).enumerate() {
+            let by_product = after_scale_tags(meaning.description, facts.units);
+            let by_name = dated_by_name(facts, time_in_name.as_ref());
+            meaning.description = facts.declared.clone().or(by_product).or(by_name);
+            layers.push(Layer {
+                raster: index,
+                band,
+                set,
+                scene: scene.clone(),
+                scene_name: product.scene.clone().unwrap_or_else(|| file.name.scene.clone()),
+                meaning,
+                reflective_bands: product.reflective_bands,
+                has_own_file: reading.has_one_band,
+                is_alpha_mask: reading.masks.contains(&band),
+            });
+        }
+    }
+    Ok(layers)
+}
+
+/// What the general rules make of a file, before any product has had its say.
+struct FirstReading {
+    meanings: Vec<Meaning>,
+    /// The bands that say where the file's others are valid.
+    masks: Vec<usize>,
+    /// Whether it has one band beside those, so that the file's name is the band's.
+    has_one_band: bool,
+}
+
+impl FirstReading {
+    fn of(file: &File, all: &[File], memory: usize) -> Result<Self> {
+        let masks = mask_bands(file, all, memory)?;
+        let has_one_band = file.raster.bands.len() - masks.len() == 1;
+        let name_counts =
+            !file.name.role.is_measurement() || file.name.number.is_some() && (has_one_band || file.is_variable);
+        let meaning_of = |facts: &BandFacts| {
+            if name_counts {
+                return Meaning::from(&file.name);
+            }
+            // Descriptions often end in a wavelength, as in "band 7 (448 Nanometers)".
+            let described = LayerName::parse(facts.description.split(" (").next().unwrap_or_default());
+            Meaning::from(if has_one_band && described.says_nothing() { &file.name } else { &described })
+        };
+        let mut meanings: Vec<Meaning> = file.raster.bands.iter().map(meaning_of).collect();
+        for &band in &masks {
+            meanings[band] = Meaning::default();
+            meanings[band].description.role = Role::Mask;
+        }
+        let last = meanings.len() - 1;
+        if meanings[last].description.role == Role::Band && ends_in_classes(file, all, &meanings[last], memory)? {
+            meanings[last].description.role = Role::Class;
+        }
+        Ok(Self { meanings, masks, has_one_band })
+    }
+
+    /// A text that is the same for the files of one scene. `by_product` is the part of their names that they share.
+    fn scene(&self, file: &File, by_product: Option<&str>) -> String {
+        let address = &file.found.address;
+        let folder = paths::product_folder(address.folder());
+        match by_product {
+            Some(name) => format!("{folder}/{name}"),
+            None if self.has_one_band && !file.is_variable => format!("{folder}/{}", file.name.scene),
+            None => address.to_string(),
+        }
+    }
+}
+
+/// A file's alpha bands, and the untagged masks that browsers add to what they export.
+fn mask_bands(file: &File, all: &[File], memory: usize) -> Result<Vec<usize>> {
+    let bands = &file.raster.bands;
+    let is_pair = |file: &File| file.raster.bands.len() == 2 && !file.is_variable;
+    // One file of two bands could not be analysed without its second.
+    let may_end_in_mask = is_pair(file) && all.iter().filter(|other| is_pair(other)).nth(1).is_some();
+    let mut masks = Vec::new();
+    for (band, facts) in bands.iter().enumerate().filter(|(_, facts)| bands.len() > 1 && facts.sample_type.is_some()) {
+        let is_mask = if facts.tagged_alpha {
+            alpha::is_alpha(&file.raster, band, memory)?
+        } else if band == 1 && may_end_in_mask || facts.description.eq_ignore_ascii_case("dataMask") {
+            // Where the file is named as one band, its second is a mask even in a tile that is all outside the scene.
+            alpha::is_binary(&file.raster, band, memory)?.unwrap_or(file.name.number.is_some())
+        } else {
+            false
+        };
+        if is_mask {
+            masks.push(band);
+        }
+    }
+    Ok(masks)
+}
+
+/// Whether a nameless last band holds classes: that of a stack of measurements, or of a file among numbered bands.
+fn ends_in_classes(file: &File, all: &[File], meaning: &Meaning, memory: usize) -> Result<bool> {
+    let last = file.raster.bands.len() - 1;
+    let facts = &file.raster.bands[last];
+    let is_nameless = facts.description.is_empty() && facts.declared.wavelength.is_none() && meaning.number.is_none();
+    if !is_nameless || facts.tagged_alpha || file.is_variable || file.raster.made_by_pcimage {
+        return Ok(false);
+    }
+    let holds_classes = |band| alpha::holds_classes(&file.raster, band, memory);
+    if last == 0 {
+        return Ok(all.iter().any(|other| other.name.number.is_some()) && holds_classes(0)?);
+    }
+    Ok(last + 1 >= FEWEST_BANDS_WITH_CLASSES && holds_classes(last)? && !holds_classes(last - 1)?)
+}
+
+/// Makes a product's gain, which starts from the stored values, start from those that the file's tags give.
+fn after_scale_tags(mut description: Description, tags: Units) -> Description {
+    if tags == Units::PLAIN {
+        return description;
+    }
+    match (description.gain, description.quantity) {
+        (Some(gain), _) => {
+            let remaining = gain / tags.scale;
+            description.gain = Some(remaining);
+            description.offset = Some(description.offset.unwrap_or(0.0) - remaining * tags.offset);
+        }
+        (None, Some(Quantity::Counts)) => {
+            description.quantity = None;
+            description.sources.remove(&Fact::Quantity);
+        }
+        // The tags are there to give the quantity.
+        (None, Some(_)) => description.gain = Some(1.0),
+        (None, None) => {}
+    }
+    description.credited_to("tags")
+}
+
+fn dated_by_name(facts: &BandFacts, in_file_name: Option<&String>) -> Description {
+    let dated = |time| Description { time, ..Description::default() };
+    dated(time::in_name(&facts.description))
+        .credited_to("band name")
+        .or(dated(in_file_name.cloned()).credited_to(FILE_NAME))
+}

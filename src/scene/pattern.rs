@@ -1,0 +1,46 @@
+//! Regular expressions for the names of files and layers.
+
+use std::sync::OnceLock;
+
+use regex_lite::{Captures, Regex};
+
+/// What separates the words of a name.
+pub const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
+
+/// A regular expression that is compiled on its first use, and tried only where a text or a word starts.
+///
+/// Trying it at every letter of every name would take a good part of the time that a small scene takes in all.
+pub struct Pattern {
+    source: &'static str,
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    pub const fn new(source: &'static str) -> Self {
+        Self { source, compiled: OnceLock::new() }
+    }
+
+    fn regex(&self) -> &Regex {
+        let compile = || Regex::new(&format!("^(?:{})", self.source)).expect("the patterns in the code are valid");
+        self.compiled.get_or_init(compile)
+    }
+
+    pub fn starts(&self, text: &str) -> bool {
+        self.regex().is_match(text)
+    }
+
+    /// Its groups, if the text starts with it.
+    pub fn at_start<'a>(&self, text: &'a str) -> Option<Captures<'a>> {
+        if self.starts(text) { self.regex().captures(text) } else { None }
+    }
+
+    /// Its groups, at the first word that starts with it.
+    pub fn at_a_word<'a>(&self, text: &'a str) -> Option<Captures<'a>> {
+        word_starts(text).find_map(|start| self.at_start(&text[start..]))
+    }
+}
+
+/// Where each word of a name starts.
+pub fn word_starts(name: &str) -> impl DoubleEndedIterator<Item = usize> {
+    std::iter::once(0).chain(name.match_indices(SEPARATORS).map(|(at, _)| at + 1))
+}

@@ -1,0 +1,262 @@
+//! What is known about each family of products. Adding a sensor is one file here, and one line in [`FAMILIES`].
+//!
+//! The general rules read each file's name and band descriptions first. A family is then shown the file as a
+//! [`Delivery`]. If it knows the file, it returns a [`Product`], with what it can add about each layer.
+
+mod landsat;
+mod sentinel2;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use regex_lite::Captures;
+
+use super::clouds::CloudFlags;
+use super::document::Document;
+use super::files::File;
+use super::metadata::MetadataFiles;
+use super::names::LayerName;
+use super::pattern::Pattern;
+use crate::band::{Description, Quantity, Role};
+use crate::number::SampleType;
+use crate::raster::Address;
+use crate::select::BandNumber;
+
+/// The first family that knows a file counts.
+const FAMILIES: &[Family] = &[landsat::FAMILY, sentinel2::FAMILY];
+
+/// The source of the facts that are written down in these modules.
+pub const SENSOR_TABLE: &str = "sensor table";
+pub const FILE_NAME: &str = "file name";
+
+/// A Sentinel-2 band lies five folders below the one that is named after its product.
+const FOLDERS_ABOVE: usize = 6;
+
+/// Products that are named and laid out alike.
+struct Family {
+    /// `None` if the file is not of this family.
+    describe: fn(&Delivery) -> Option<Product>,
+    /// Matches the names of its metadata files, in upper case. The first group, if any, is in its rasters' names too.
+    metadata: Option<&'static Pattern>,
+}
+
+/// What a family knows of one file, or of one variable of a container.
+#[derive(Default)]
+pub struct Product {
+    /// One for each band of the file.
+    pub layers: Vec<Meaning>,
+    /// The part of the names that all the files of one scene share, where the general rule does not find it.
+    pub scene: Option<String>,
+    /// The sensor's main bands of reflected light. With all of them given, its thermal and panchromatic ones are left out.
+    pub reflective_bands: &'static [usize],
+}
+
+impl Product {
+    fn of(layers: Vec<Meaning>) -> Self {
+        Self { layers, ..Self::default() }
+    }
+}
+
+/// What one layer is.
+#[derive(Clone, Default)]
+pub struct Meaning {
+    /// Here the gain and offset start from the stored values, whatever the file's scale tags say.
+    pub description: Description,
+    /// The layer's own part of its file's name, variable's name or band description, in upper case, such as `SR_B4`.
+    pub label: String,
+    pub number: Option<BandNumber>,
+    /// What to call it, where its product has a better name than its number or its file gives.
+    pub name: Option<String>,
+    pub clouds: Option<CloudFlags>,
+    /// Where a scene comes in several versions, such as surface and top-of-atmosphere, those of the lowest rank are used.
+    pub rank: u8,
+}
+
+impl From<&LayerName> for Meaning {
+    fn from(name: &LayerName) -> Self {
+        Self {
+            description: Description { role: name.role, ..Description::default() },
+            label: name.suffix.to_ascii_uppercase(),
+            number: name.number,
+            clouds: name.clouds,
+            ..Self::default()
+        }
+    }
+}
+
+impl Meaning {
+    /// Adds the facts that are not known yet.
+    fn learn(&mut self, facts: Description, source: &str) {
+        self.description = std::mem::take(&mut self.description).or(facts.credited_to(source));
+    }
+
+    fn learn_time(&mut self, time: Option<String>, source: &str) {
+        self.learn(Description { time, ..Description::default() }, source);
+    }
+
+    /// Makes it one of a sensor's bands.
+    fn learn_band(&mut self, sensor: &str, band: &SensorBand) {
+        let facts = Description {
+            sensor: Some(sensor.into()),
+            wavelength: Some(band.wavelength),
+            fwhm: Some(band.fwhm),
+            role: band.role,
+            ..Description::default()
+        };
+        self.learn(facts, SENSOR_TABLE);
+    }
+
+    fn learn_quantity(&mut self, quantity: Quantity, source: &str) {
+        self.learn(Description { quantity: Some(quantity), ..Description::default() }, source);
+    }
+
+    /// The quantity is `gain * stored + offset`.
+    fn learn_gain(&mut self, quantity: Quantity, gain: f64, offset: f64, source: &str) {
+        self.learn_quantity(quantity, source);
+        if gain.is_normal() && offset.is_finite() {
+            self.learn(Description { gain: Some(gain), offset: Some(offset), ..Description::default() }, source);
+        }
+    }
+
+    fn learn_fill(&mut self, fill: f64, saturation: Option<f64>) {
+        self.learn(Description { fill: Some(fill), saturation, ..Description::default() }, SENSOR_TABLE);
+    }
+
+    /// Makes it a layer that is no band.
+    fn set_role(&mut self, role: Role) {
+        self.description.role = role;
+        self.number = None;
+    }
+
+    /// Makes it a layer that flags clouds.
+    fn set_clouds(&mut self, flags: CloudFlags) {
+        self.set_role(Role::Quality);
+        self.clouds = Some(flags);
+    }
+}
+
+/// One row of a sensor's table.
+struct SensorBand {
+    name: &'static str,
+    /// The centre and the width, in nanometres.
+    wavelength: f64,
+    fwhm: f64,
+    role: Role,
+}
+
+impl SensorBand {
+    /// Emitted heat outweighs sunlight from about this wavelength on.
+    const FIRST_THERMAL: f64 = 3000.0;
+
+    const fn new(name: &'static str, wavelength: f64, fwhm: f64) -> Self {
+        Self { name, wavelength, fwhm, role: if wavelength < Self::FIRST_THERMAL { Role::Band } else { Role::Thermal } }
+    }
+
+    const fn panchromatic(name: &'static str, wavelength: f64, fwhm: f64) -> Self {
+        Self { name, wavelength, fwhm, role: Role::Panchromatic }
+    }
+
+    fn named(table: &'static [Self], name: &str) -> Option<&'static Self> {
+        table.iter().find(|band| band.name == name)
+    }
+}
+
+/// One file or variable, with its surroundings, as a family sees it.
+pub struct Delivery<'a> {
+    file: &'a File,
+    /// The file's name without its extension, in upper case; for a variable, its container's.
+    name: String,
+    /// What the general rules make of each band.
+    layers: Vec<Meaning>,
+    /// The labels of all the layers of its scene, as the general rules group them.
+    scene_labels: &'a HashSet<String>,
+    folder: Option<Address>,
+    metadata: &'a MetadataFiles,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(
+        file: &'a File,
+        layers: Vec<Meaning>,
+        scene_labels: &'a HashSet<String>,
+        metadata: &'a MetadataFiles,
+    ) -> Self {
+        let name = super::names::stem(&file.found.address).to_ascii_uppercase();
+        Self { file, name, layers, scene_labels, folder: file.found.address.parent(), metadata }
+    }
+
+    /// What its family knows of it, or else what the general rules found.
+    pub fn describe(self) -> Product {
+        let known = FAMILIES.iter().find_map(|family| (family.describe)(&self));
+        known.unwrap_or(Product::of(self.layers))
+    }
+
+    fn sample_type(&self) -> Option<SampleType> {
+        self.file.raster.bands[0].sample_type
+    }
+
+    /// Products store whole numbers. A file of floats under a product's name is somebody's conversion of it.
+    fn holds_whole_numbers(&self) -> bool {
+        self.sample_type().is_some_and(|sample_type| !sample_type.is_float())
+    }
+
+    /// Whether it holds more than one band of its own.
+    fn is_stack(&self) -> bool {
+        self.layers.iter().filter(|layer| layer.description.role.is_measurement()).count() > 1
+    }
+
+    fn scene_has(&self, label: &str) -> bool {
+        self.scene_labels.contains(label)
+    }
+
+    /// The names of the folders around it, in upper case, from the nearest on.
+    fn folder_names(&self) -> Vec<String> {
+        let path = self.folder.as_ref().map(Address::to_string).unwrap_or_default();
+        path.rsplit('/').take(FOLDERS_ABOVE).map(str::to_ascii_uppercase).collect()
+    }
+
+    /// Reads a product's name from the file's, or else from that of a folder around a band or a cloud layer.
+    fn read_name<T>(&self, pattern: &Pattern, read: impl Fn(Captures) -> Option<T>) -> Option<T> {
+        if let Some(found) = pattern.at_a_word(&self.name) {
+            return read(found);
+        }
+        if self.layers.iter().all(|layer| layer.number.is_none() && layer.description.role.is_measurement()) {
+            return None;
+        }
+        self.folder_names().iter().find_map(|name| read(pattern.at_a_word(name)?))
+    }
+
+    /// The layers, with any ending after a layer's name looked past, since the file is known to be a product's.
+    fn product_layers(&self) -> Product {
+        let is_unread = self.layers.len() == 1 && self.file.name.says_nothing() && !self.file.is_variable;
+        match LayerName::parse_past_any_ending(&self.file.stem).filter(|_| is_unread) {
+            Some(name) => Product { layers: vec![Meaning::from(&name)], scene: Some(name.scene), ..Product::default() },
+            None => Product::of(self.layers.clone()),
+        }
+    }
+
+    /// The row of a sensor's table for a layer's number. In a stack, `Band 6` only says that it is the sixth.
+    fn sensor_band(&self, layer: &Meaning, table: &'static [SensorBand]) -> Option<&'static SensorBand> {
+        let is_place = layer.label.starts_with("BAND") && (self.is_stack() || self.file.is_variable);
+        let number = layer.number.filter(|_| !is_place)?;
+        SensorBand::named(table, &number.to_string())
+    }
+
+    /// A metadata file in its folder, by its name in upper case.
+    fn metadata_beside(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Rc<Document>> {
+        self.metadata.find(self.folder.as_ref()?, is_wanted)
+    }
+
+    /// A metadata file in its folder or, up to `levels` folders up, the nearest above.
+    fn metadata_above(&self, levels: usize, is_wanted: impl Fn(&str) -> bool) -> Option<Rc<Document>> {
+        let folders = std::iter::successors(self.folder.clone(), Address::parent);
+        folders.take(levels + 1).find_map(|folder| self.metadata.find(&folder, &is_wanted))
+    }
+}
+
+/// If a file is a product's metadata, the text that the names of the product's rasters hold, in upper case.
+pub fn prefix_of_metadata(file_name: &str) -> Option<String> {
+    let name = file_name.to_ascii_uppercase();
+    let found = FAMILIES.iter().find_map(|family| family.metadata?.at_start(&name))?;
+    Some(found.get(1).map_or("", |prefix| prefix.as_str()).into())
+}

@@ -1,0 +1,137 @@
+//! Sentinel-2 from ESA: Levels 1C and 2A as SAFE folders, and copies of their bands.
+
+use std::rc::Rc;
+
+use super::{Delivery, FILE_NAME, Family, Meaning, Product, SensorBand};
+use crate::band::{Description, Quantity, Role};
+use crate::number::SampleType;
+use crate::scene::clouds;
+use crate::scene::document::{Document, Node};
+use crate::scene::pattern::Pattern;
+use crate::scene::time;
+
+pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
+
+static METADATA: Pattern = Pattern::new(r"(?:MTD_(?:MSIL1C|MSIL2A|TL)\.XML|MANIFEST\.SAFE)$");
+
+/// The names of its band files, and of its products and their copies.
+static NAME: Pattern = Pattern::new(r"(T\d\d[A-Z]{3}_\d{8}T\d{6})|S2[A-D]_");
+/// The version of the processor, in a product's name.
+static BASELINE: Pattern = Pattern::new(r"S2[A-D]_MSIL[12][AC]_\d{8}T\d{6}_N(\d{4})");
+
+pub const SENSOR: &str = "Sentinel-2 MSI";
+
+/// Those of Sentinel-2A, in the order by which the metadata counts them.
+pub const MSI: &[SensorBand] = &[
+    SensorBand::new("B1", 442.7, 21.0),
+    SensorBand::new("B2", 492.7, 66.0),
+    SensorBand::new("B3", 559.8, 36.0),
+    SensorBand::new("B4", 664.6, 31.0),
+    SensorBand::new("B5", 704.1, 15.0),
+    SensorBand::new("B6", 740.5, 15.0),
+    SensorBand::new("B7", 782.8, 20.0),
+    SensorBand::new("B8", 832.8, 106.0),
+    SensorBand::new("B8A", 864.7, 21.0),
+    SensorBand::new("B9", 945.1, 20.0),
+    SensorBand::new("B10", 1373.5, 31.0),
+    SensorBand::new("B11", 1613.7, 91.0),
+    SensorBand::new("B12", 2202.4, 175.0),
+];
+
+/// A stored value is the reflectance times this, plus an offset.
+const QUANTIFICATION: f64 = 10_000.0;
+/// From baseline 04.00 on the offset is 1000, and before it is 0.
+const FIRST_BASELINE_WITH_OFFSET: u32 = 400;
+const OFFSET: f64 = 1000.0;
+const SATURATED: f64 = 65535.0;
+
+/// From `GRANULE/L2A_T11SPD/IMG_DATA/R10m` up to the product's own folder.
+const LEVELS_TO_METADATA: usize = 4;
+
+fn describe(file: &Delivery) -> Option<Product> {
+    let is_named = file.read_name(&NAME, |_| Some(())).is_some();
+    // No other sensor has a band 8A.
+    if !is_named && !file.scene_has("B8A") && !file.name.starts_with("MSK_CLASSI") {
+        return None;
+    }
+    let folders = file.folder_names();
+    let is_in_safe = folders.iter().take(2).any(|name| name == "IMG_DATA" || name == "QI_DATA");
+    let mut product = if is_named { file.product_layers() } else { Product::of(file.layers.clone()) };
+    if is_in_safe {
+        product.scene = Some(String::new());
+    }
+    if file.name.starts_with("MSK_CLASSI") {
+        // Its bands are opaque cloud, cirrus and snow. Level 2A's classes are better, since they have shadows.
+        for layer in product.layers.iter_mut().take(2) {
+            layer.clouds = Some(clouds::ANY_BIT);
+            layer.rank = 1;
+        }
+        return Some(product);
+    }
+    let mtd = find_mtd(file, is_in_safe);
+    let is_unsigned = file.sample_type() == Some(SampleType::U16);
+    for layer in &mut product.layers {
+        let band = file.sensor_band(layer, MSI);
+        if let Some(band) = band {
+            if let Some(mtd) = &mtd {
+                learn_from_mtd(file, layer, band, mtd);
+            }
+            layer.learn_band(SENSOR, band);
+            learn_from_names(file, layer, &folders);
+        }
+        let is_in_stack = is_unsigned && file.is_stack() && layer.description.role == Role::Band;
+        // In a signed copy with the offset taken off, 0 is a reflectance like any other.
+        let may_hold_zero = file.sample_type() == Some(SampleType::I16) && file.file.raster.bands[0].no_data.is_some();
+        if (is_named || is_unsigned) && (band.is_some() || is_in_stack) && !may_hold_zero {
+            layer.learn_fill(0.0, is_unsigned.then_some(SATURATED));
+        }
+    }
+    Some(product)
+}
+
+/// The product's metadata, unless the file's name shows it to be of another tile or day.
+fn find_mtd(file: &Delivery, is_in_safe: bool) -> Option<Rc<Document>> {
+    let levels = if is_in_safe { LEVELS_TO_METADATA } else { 0 };
+    let is_mtd = |name: &str| name.contains("MTD_MSIL") || name.replace('-', "_") == "PRODUCT_METADATA.XML";
+    let mtd = file.metadata_above(levels, is_mtd)?;
+    let tile_and_time = NAME.at_a_word(&file.name).and_then(|found| found.get(1));
+    let is_listed = |name: &str| mtd.root().all("IMAGE_FILE").any(|image| image.own_text().contains(name));
+    tile_and_time.is_none_or(|name| is_listed(name.as_str())).then_some(mtd)
+}
+
+fn learn_from_mtd(file: &Delivery, layer: &mut Meaning, band: &SensorBand, mtd: &Document) {
+    let root = mtd.root();
+    let is_own = |node: &Node| node.text("physicalBand") == Some(band.name);
+    let wavelength = root.all("Spectral_Information").find(is_own).and_then(|node| node.number("CENTRAL"));
+    let time = root.text("PRODUCT_START_TIME").and_then(time::in_name);
+    layer.learn(Description { wavelength, time, ..Description::default() }, &mtd.file_name);
+
+    let (quantity, divisor, offsets) = match root.number("QUANTIFICATION_VALUE") {
+        Some(divisor) => (Quantity::ToaReflectance, Some(divisor), "RADIO_ADD_OFFSET"),
+        None => (Quantity::SurfaceReflectance, root.number("BOA_QUANTIFICATION_VALUE"), "BOA_ADD_OFFSET"),
+    };
+    let Some(divisor) = divisor.filter(|_| file.holds_whole_numbers()) else { return };
+    let band_id = MSI.iter().position(|row| row.name == band.name).map(|id| id as f64);
+    let offset = root.all(offsets).find(|node| node.number("band_id") == band_id).and_then(Node::own_number);
+    layer.learn_gain(quantity, 1.0 / divisor, offset.unwrap_or(0.0) / divisor, &mtd.file_name);
+}
+
+/// The level, and for ESA's own files the offset. Many copies have it taken off, and the date does not tell.
+fn learn_from_names(file: &Delivery, layer: &mut Meaning, folders: &[String]) {
+    let names = || std::iter::once(&file.name).chain(folders);
+    let level_in = |name: &String| match (name.contains("L1C"), name.contains("L2A")) {
+        (true, false) => Some(Quantity::ToaReflectance),
+        (false, true) => Some(Quantity::SurfaceReflectance),
+        _ => None,
+    };
+    // Only Level 2A has the pixel size in its names, as in `B04_10m`.
+    let by_label = layer.label.ends_with("0M").then_some(Quantity::SurfaceReflectance);
+    let Some(quantity) = names().find_map(level_in).or(by_label) else { return };
+    layer.learn_quantity(quantity, FILE_NAME);
+
+    let baseline = names().find_map(|name| BASELINE.at_start(name)?[1].parse::<u32>().ok());
+    if let Some(baseline) = baseline.filter(|_| file.file.found.address.extension() == "jp2") {
+        let offset = if baseline >= FIRST_BASELINE_WITH_OFFSET { -OFFSET } else { 0.0 };
+        layer.learn_gain(quantity, 1.0 / QUANTIFICATION, offset / QUANTIFICATION, FILE_NAME);
+    }
+}
