@@ -14,6 +14,7 @@ pub mod mnf;
 pub mod moments;
 pub mod noise;
 pub mod normalize;
+pub mod pattern;
 pub mod pca;
 pub mod percentiles;
 pub mod projection;

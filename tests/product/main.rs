@@ -8,6 +8,7 @@ mod layers;
 mod library;
 mod main_job;
 mod methods;
+mod narrow_scenes;
 mod output_folder;
 mod properties;
 mod report;
