@@ -35,11 +35,14 @@ mod band;
 mod buffer;
 #[allow(missing_docs)]
 mod chunk;
+#[cfg(feature = "cli")]
 pub mod cli;
+mod commands;
 mod error;
 #[allow(unsafe_code, missing_docs)]
 mod kernel;
 mod message;
+pub mod methods;
 pub mod model;
 mod number;
 mod options;
@@ -58,15 +61,27 @@ mod words;
 pub use analysis::percentiles::Percentiles;
 pub use array::Array;
 pub use axes::{Axes, AxisSource, BandAxis, Dimension};
+pub use commands::{Cube, Float, Info, Summary, apply, apply_pair, info, inverse, merge};
 pub use error::{Error, Result};
 pub use message::{Mention, Message, Spelling};
+pub use methods::Solution;
+pub use methods::functions::*;
 pub use model::Model;
 pub use number::{Number, SampleType};
 pub use options::{Bounds, Components, NoData, Options, Resolution, Solver};
-pub use pipeline::{Cube, Float, Info, Input, Sets, Summary};
-pub use pipeline::{anomaly, apply, apply_pair, cca, change, info, inverse, merge, mnf, normalize, pca, stretch};
+pub use pipeline::{Input, Sets};
 pub use raster::{ImageFormat, Resampling};
 pub use stream::Watcher;
+
+/// What an interface such as the command line or the Python package is built from, so that it names no method and no
+/// option itself.
+pub mod interface {
+    pub use crate::commands::{APPLY, INFO, INVERSE, MERGE, TRANSFORM, apply_owned, inverse_owned};
+    pub use crate::methods::{SPECS, fit_by_name};
+    pub use crate::options::{Command, OptionSpec, Scope, Takes, Topic};
+    pub use crate::pipeline::FitInputs;
+    pub use crate::pipeline::method::{Accepts, InputSet, Inputs, Spec};
+}
 
 /// The inner loops, for `benches/`. No part of the interface.
 #[doc(hidden)]

@@ -89,7 +89,7 @@ pub(crate) use with_type;
 
 /// How stored samples become measurements: `sample * scale + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Units {
+pub struct Units {
     pub scale: f64,
     pub offset: f64,
 }

@@ -8,7 +8,7 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 
 /// With commas between the thousands.
 pub fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
+    thousands::Separable::separate_with_commas(&count)
 }
 
 /// "a, b, c", or with more than `most` items "a, b, ... z".
@@ -55,4 +55,19 @@ pub fn shortened(name: &str, most: usize) -> String {
     }
     let (head, tail) = ((most - 3) / 2, letters.len() - (most - 3).div_ceil(2));
     letters[..head].iter().chain(&['.'; 3]).chain(&letters[tail..]).collect()
+}
+
+/// Shortens names with `shorten`, to `most` letters or as few more as keep different names different.
+pub fn shortened_apart<T>(items: &[T], most: usize, shorten: impl Fn(&T, usize) -> String) -> Vec<String> {
+    let at_length = |length: usize| items.iter().map(|item| shorten(item, length)).collect::<Vec<_>>();
+    let distinct = |names: &[String]| names.iter().collect::<std::collections::HashSet<_>>().len();
+    let wanted = distinct(&at_length(usize::MAX));
+    let fitting = (most..=2 * most).map(at_length).find(|names| distinct(names) >= wanted);
+    // Long names that differ only in their middle are told apart by their places.
+    fitting.unwrap_or_else(|| at_length(most).iter().zip(1..).map(|(name, place)| format!("{name} #{place}")).collect())
+}
+
+/// One decimal and a percent sign.
+pub fn percent(value: f64) -> String {
+    format!("{value:.1}%")
 }

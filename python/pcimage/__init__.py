@@ -8,15 +8,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._core import VERSION as __version__
-from ._methods import anomaly, cca, change, merge, mnf, normalize, pca, stretch
+from ._methods import METHODS as _METHODS
+from ._methods import cca, merge, pca
 from ._model import Model
 
 if TYPE_CHECKING:
     from ._estimator import PCA as PCA
 
 load = Model.load
+globals().update(_METHODS)
 
-__all__ = ["Model", "__version__", "anomaly", "cca", "change", "load", "merge", "mnf", "normalize", "pca", "stretch"]
+__all__ = ["Model", "__version__", "cca", "load", "merge", "pca"]
+__all__ += [name for name in _METHODS if name not in __all__]
 
 
 def __getattr__(name: str) -> Any:

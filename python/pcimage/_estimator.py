@@ -93,9 +93,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _project(self, X: NDArray[Any], backwards: bool) -> NDArray[Any]:
         double = X.dtype != np.float32
-        cube, _, valid = self.model_._core.transform([from_array(X.T)], backwards, double, self._keywords("transform"))
-        _require_all_valid(valid, len(X))
-        return cube[:, 0].T
+        cube = self.model_._core.transform([from_array(X.T)], backwards, double, self._keywords("transform"))
+        _require_all_valid(cube.valid, len(X))
+        return cube.values[:, 0].T
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

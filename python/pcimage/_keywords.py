@@ -1,4 +1,4 @@
-"""Keyword arguments, spelt as the command's options so that one parser checks both."""
+"""Keyword arguments, spelt as the command's options so that the library checks both."""
 
 import os
 from collections.abc import Iterable, Mapping

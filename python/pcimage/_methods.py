@@ -1,7 +1,8 @@
 """The commands, as functions. Each takes the command's options as keywords."""
 
+import inspect
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from . import _core
@@ -12,8 +13,9 @@ from ._sources import Matrix, PathLike, Source, prepare
 
 def _fit(command: str, sources: Sequence[Any], options: dict[str, Any], groups: tuple[Any, Any] | None = None) -> Model:
     quiet, spelt = options.pop("quiet", False), keywords(command, options)
-    # Paths are left out of the report, since a URL may hold credentials.
-    shown = (f"{name}={True if value is None else value!r}" for name, value in spelt if name not in ("out", "mask"))
+    # Paths are left out of the report, which is handed on: they tell where files are kept, and may hold credentials.
+    plain = [(name, value) for name, value in spelt if name != "out" and "/" not in (value or "")]
+    shown = (f"{name}={True if value is None else value!r}" for name, value in plain)
     invocation = f"pcimage.{command}({', '.join(['...', *shown])})"
     lists = (items(groups[0]), items(groups[1])) if groups else None
     core = _core.fit(command, [prepare(source) for source in sources], lists, spelt, invocation)
@@ -38,21 +40,6 @@ def pca(
     if (source is None) == (matrix is None):
         raise TypeError("pca takes either a source or a matrix")
     return _fit("pca", [source if matrix is None else Matrix(matrix, None)], {"out": out, **options})
-
-
-def mnf(source: Source, out: PathLike | None = None, **options: Any) -> Model:
-    """Minimum noise fraction: components in order of their signal-to-noise ratio."""
-    return _fit("mnf", [source], {"out": out, **options})
-
-
-def stretch(source: Source, out: PathLike | None = None, **options: Any) -> Model:
-    """Decorrelation stretch of three bands."""
-    return _fit("stretch", [source], {"out": out, **options})
-
-
-def anomaly(source: Source, out: PathLike | None = None, **options: Any) -> Model:
-    """RX anomaly detection. The model's `transform` gives each pixel's squared Mahalanobis distance."""
-    return _fit("anomaly", [source], {"out": out, **options})
 
 
 def cca(
@@ -82,17 +69,35 @@ def cca(
     raise TypeError("cca takes two sources, or one source or matrix with the lists x and y")
 
 
-def change(before: Source, after: Source, out: PathLike | None = None, **options: Any) -> Model:
-    """Change detection. The model's `transform(before, after)` gives the statistic and the map."""
-    return _fit("change", [before, after], {"out": out, **options})
-
-
-def normalize(reference: Source, target: Source, out: PathLike | None = None, **options: Any) -> Model:
-    """Relative radiometric normalisation. The model's `transform(target)` gives it in the reference's units."""
-    return _fit("normalize", [reference, target], {"out": out, **options})
-
-
 def merge(models: Iterable[Model | PathLike], out: PathLike | None = None, **options: Any) -> Model:
     """One PCA of everything that the models were made from."""
     cores = [(model if isinstance(model, Model) else Model.load(model))._core for model in models]
     return Model(_core.merge(cores, keywords("merge", {"out": out, **options})))
+
+
+def _function(name: str, about: str, sets: list[str]) -> Callable[..., Model]:
+    """The function of a method: its sources, then `out`, then its options as keywords."""
+    kind = inspect.Parameter
+    sources = sets or ["source"]
+    signature = inspect.Signature(
+        [
+            *(kind(source, kind.POSITIONAL_OR_KEYWORD) for source in sources),
+            kind("out", kind.POSITIONAL_OR_KEYWORD, default=None),
+            kind("options", kind.VAR_KEYWORD),
+        ],
+        return_annotation=Model,
+    )
+
+    def method(*arguments: Any, **named: Any) -> Model:
+        given = signature.bind(*arguments, **named).arguments
+        return _fit(name, [given[source] for source in sources], {"out": given.get("out"), **given.get("options", {})})
+
+    method.__name__ = method.__qualname__ = name
+    method.__module__ = "pcimage"
+    method.__doc__ = f"{about}.\n\nThe options are {', '.join(_core.options_of(name))}."
+    vars(method)["__signature__"] = signature
+    return method
+
+
+#: Every method of the library. The two that take matrices have signatures of their own.
+METHODS = {name: _function(name, about, sets) for name, about, sets in _core.methods()} | {"pca": pca, "cca": cca}

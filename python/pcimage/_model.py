@@ -128,13 +128,9 @@ class Model:
     def _cube(self, sources: list[Prepared], backwards: bool, dtype: DTypeLike | None, options: dict[str, Any]) -> Any:
         if dtype is not None and np.dtype(dtype).name not in ("float32", "float64"):
             raise TypeError("dtype has to be float32 or float64")
-        double = (
-            any(map(needs_doubles, sources)) and self.method != "change"
-            if dtype is None
-            else np.dtype(dtype).itemsize == 8
-        )
-        cube, names, _ = self._core.transform(sources, backwards, double, keywords("transform", options))
-        return dressed(cube, names, sources[0], "band" if backwards or self.method == "normalize" else "component")
+        double = any(map(needs_doubles, sources)) if dtype is None else np.dtype(dtype).itemsize == 8
+        cube = self._core.transform(sources, backwards, double, keywords("transform", options))
+        return dressed(cube.values, cube.names, sources[0], "band" if cube.holds_bands else "component")
 
     def __reduce__(self) -> tuple[type[Model], tuple[_core.Model]]:
         return Model, (self._core,)

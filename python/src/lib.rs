@@ -13,17 +13,18 @@ mod _core {
     use std::ffi::OsString;
 
     use pcimage::Sets;
+    use pcimage::interface::{FitInputs, SPECS, Spec, fit_by_name};
     use pyo3::prelude::*;
 
-    use crate::job::{Keywords, run};
+    use crate::job::{Keywords, find_command, run};
     #[pymodule_export]
-    use crate::model::{Model, Summary};
+    use crate::model::{Cube, Model, Summary};
     use crate::source::{Source, inputs};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    /// Runs a method on one or two sources. `groups` picks the two sets of `cca` from a single one.
+    /// Runs a method on one or two sources. `groups` picks two sets from a single one.
     #[pyfunction]
     fn fit(
         py: Python,
@@ -33,34 +34,35 @@ mod _core {
         keywords: Keywords,
         invocation: String,
     ) -> PyResult<Model> {
-        let (first, second) = inputs(&sources)?;
+        let inputs: FitInputs = match (inputs(&sources)?, groups) {
+            ((input, None), None) => input.into(),
+            ((input, None), Some((x, y))) => Sets::Groups { input, x, y }.into(),
+            ((first, Some(second)), _) => Sets::Separate(first, second).into(),
+        };
         let model = run(py, command, &keywords, |options| {
-            let options = &pcimage::Options { invocation: Some(invocation), ..options };
-            match (command, second, groups) {
-                ("cca", None, Some((x, y))) => pcimage::cca(Sets::Groups { input: first, x, y }, options),
-                ("cca", Some(second), _) => pcimage::cca(Sets::Separate(first, second), options),
-                ("change", Some(second), _) => pcimage::change(first, second, options),
-                ("normalize", Some(second), _) => pcimage::normalize(first, second, options),
-                ("mnf", ..) => pcimage::mnf(first, options),
-                ("stretch", ..) => pcimage::stretch(first, options),
-                ("anomaly", ..) => pcimage::anomaly(first, options),
-                _ => pcimage::pca(first, options),
-            }
+            fit_by_name(command, inputs, &pcimage::Options { invocation: Some(invocation), ..options })
         });
         model.map(Model)
+    }
+
+    /// Each method's name, its one line of help, and the names of its sets of inputs if it has two.
+    #[pyfunction]
+    fn methods() -> Vec<(&'static str, &'static str, Vec<&'static str>)> {
+        let sets = |spec: &Spec| spec.inputs.named().iter().map(|set| set.name).collect();
+        SPECS.iter().map(|spec| (spec.command.name, spec.command.about, sets(spec))).collect()
     }
 
     #[pyfunction]
     fn merge(py: Python, models: Vec<Py<Model>>, keywords: Keywords) -> PyResult<Model> {
         run(py, "merge", &keywords, |options| {
-            pcimage::merge(models.iter().map(|model| Ok(model.get().0.clone())), &options)
+            pcimage::merge(models.iter().map(|model| Ok(model.get().0.clone())), &options).map(pcimage::Model::into_any)
         })
         .map(Model)
     }
 
     #[pyfunction]
-    fn options_of(command: &str) -> Vec<&'static str> {
-        pcimage::cli::options_of(command)
+    fn options_of(command: &str) -> PyResult<Vec<&'static str>> {
+        Ok(find_command(command)?.options().map(|option| option.name).collect())
     }
 
     #[pyfunction]

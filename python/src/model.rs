@@ -9,27 +9,37 @@ use pyo3::prelude::*;
 use crate::job::{Keywords, exception, run};
 use crate::source::{Source, inputs};
 
-/// Bands x rows x columns, the bands' names, and how many pixels are valid.
-type Cube<'py> = (Bound<'py, PyAny>, Vec<String>, u64);
+/// What a transform gives. The fields are those of [`pcimage::Cube`].
+#[pyclass(frozen, get_all, module = "pcimage._core")]
+pub struct Cube {
+    /// Bands x rows x columns.
+    values: Py<PyAny>,
+    names: Vec<String>,
+    valid: u64,
+    holds_bands: bool,
+    is_image: bool,
+}
 
 #[pyclass(frozen, module = "pcimage._core")]
 pub struct Model(pub pcimage::Model);
 
 impl Model {
-    fn cube<'py, T: Float + Element>(
+    fn cube<T: Float + Element>(
         &self,
-        py: Python<'py>,
+        py: Python,
         sources: &[Source],
         backwards: bool,
         keywords: &Keywords,
-    ) -> PyResult<Cube<'py>> {
+    ) -> PyResult<Cube> {
         let (first, second) = inputs(sources)?;
         let cube = run(py, "transform", keywords, |options| match second {
             _ if backwards => self.0.inverse_transform::<T>(first, &options),
             Some(second) => self.0.transform_pair(first, second, &options),
             None => self.0.transform(first, &options),
         })?;
-        Ok((PyArray1::from_vec(py, cube.values).reshape(cube.shape)?.into_any(), cube.names, cube.valid))
+        let pcimage::Cube { values, shape, names, valid, holds_bands, is_image, .. } = cube;
+        let values = PyArray1::from_vec(py, values).reshape(shape)?.into_any().unbind();
+        Ok(Cube { values, names, valid, holds_bands, is_image })
     }
 }
 
@@ -66,21 +76,21 @@ impl Model {
     }
 
     fn method(&self) -> &'static str {
-        self.0.method.name()
+        self.0.method()
     }
 
     fn notes(&self) -> Vec<String> {
         self.0.run.notes.clone()
     }
 
-    fn transform<'py>(
+    fn transform(
         &self,
-        py: Python<'py>,
+        py: Python,
         sources: Vec<Source>,
         backwards: bool,
         double: bool,
         keywords: Keywords,
-    ) -> PyResult<Cube<'py>> {
+    ) -> PyResult<Cube> {
         if double {
             self.cube::<f64>(py, &sources, backwards, &keywords)
         } else {
@@ -135,6 +145,6 @@ impl Summary {
     }
 
     fn solve(&self, py: Python, keywords: Keywords) -> PyResult<Model> {
-        run(py, "merge", &keywords, |options| self.0.clone().solve(&options)).map(Model)
+        run(py, "merge", &keywords, |options| self.0.clone().solve(&options)).map(|model| Model(model.into_any()))
     }
 }

@@ -12,9 +12,17 @@ fn row_count(bands: usize) -> usize {
     (bands + 1).next_multiple_of(4)
 }
 
-/// The memory that an [`Accumulator`] and the moments in its hands take.
+/// The size of one band's row in a piece of many bands, with its padding.
+pub const PIECE_ROW_BYTES: usize = 2200;
+
+/// The memory that the moments of this many bands take.
+pub fn moments_bytes(bands: usize) -> usize {
+    size_of::<f64>() * triangle(row_count(bands))
+}
+
+/// The memory of an [`Accumulator`]: its own sums, the two moments being merged, and a piece as integers and as doubles.
 pub fn working_bytes(bands: usize) -> usize {
-    3 * 8 * triangle(row_count(bands)) + 2 * row_count(bands) * 2200
+    3 * moments_bytes(bands) + 2 * row_count(bands) * PIECE_ROW_BYTES
 }
 
 /// A value amid each band's samples. Shifting by it before squaring keeps the digits that a large mean would cost.

@@ -1,36 +1,48 @@
-//! Principal components, and the two methods that whiten with them.
-
-use faer::Mat;
+//! Principal components, what whitens with them, and the way from components back to the bands.
 
 use super::percentiles::Percentiles;
-use super::statistics::{Statistics, correlation, orientation, rows_of, scaled};
+use super::statistics::{Statistics, correlation, orientation, scaled};
 use crate::error::Result;
+use crate::kernel::{self, Rows};
 use crate::model::{Channel, Component};
 
+/// A direction in the space of the bands, before it has a name and a sign.
+pub struct Direction {
+    pub variance: f64,
+    pub coefficients: Vec<f64>,
+    pub correlations: Vec<f64>,
+}
+
+/// What each band is divided by.
 fn scales(statistics: &Statistics, standardize: bool) -> Vec<f64> {
     if standardize { statistics.deviations(0..statistics.bands()) } else { vec![1.0; statistics.bands()] }
 }
 
-/// One component per band, null ones included.
-pub fn components(statistics: &Statistics, standardize: bool) -> Result<Vec<Component>> {
-    let (all, scales) = (0..statistics.bands(), scales(statistics, standardize));
-    let (axes, deviations) = (statistics.axes(all.clone(), &scales)?, statistics.deviations(all.clone()));
-    let axis = |(vector, &variance): (Vec<f64>, &f64)| {
-        let correlations = all.clone().map(|i| correlation(vector[i] * variance.sqrt() * scales[i], deviations[i]));
-        (variance, correlations.collect(), vector)
+/// One component per band, null ones included. Their names start with `prefix`.
+pub fn components(statistics: &Statistics, standardize: bool, prefix: &str) -> Result<Vec<Component>> {
+    let all = 0..statistics.bands();
+    let scales = scales(statistics, standardize);
+    let deviations = statistics.deviations(all.clone());
+    let axes = statistics.axes(all.clone(), &scales)?;
+    let direction = |(index, &variance): (usize, &f64)| {
+        let coefficients: Vec<f64> = axes.vectors.col(index).iter().copied().collect();
+        let with_band =
+            |band: usize| correlation(coefficients[band] * variance.sqrt() * scales[band], deviations[band]);
+        Direction { variance, correlations: all.clone().map(with_band).collect(), coefficients }
     };
-    Ok(ranked("PC", rows_of(axes.vectors.transpose()).into_iter().zip(&axes.variances).map(axis).collect()))
+    Ok(named(prefix, axes.variances.iter().enumerate().map(direction).collect()))
 }
 
-/// Names, orients and shares out axes given as (variance, correlations, coefficients), largest first.
-pub fn ranked(prefix: &str, axes: Vec<(f64, Vec<f64>, Vec<f64>)>) -> Vec<Component> {
-    let total = axes.iter().map(|axis| axis.0).sum::<f64>().max(f64::MIN_POSITIVE);
+/// Gives directions, largest first, their names, signs and shares.
+pub fn named(prefix: &str, directions: Vec<Direction>) -> Vec<Component> {
+    let total = directions.iter().map(|direction| direction.variance).sum::<f64>().max(f64::MIN_POSITIVE);
     let mut so_far = 0.0;
-    let component = |(index, (variance, correlations, coefficients)): (usize, (f64, Vec<f64>, Vec<f64>))| {
+    let mut components = Vec::with_capacity(directions.len());
+    for Direction { variance, coefficients, correlations } in directions {
         let sign = orientation(&coefficients, &correlations);
         so_far += variance;
-        Component {
-            name: format!("{prefix}{}", index + 1),
+        components.push(Component {
+            name: format!("{prefix}{}", components.len() + 1),
             variance,
             variance_percent: 100.0 * (variance / total),
             cumulative_percent: 100.0 * (so_far / total),
@@ -38,19 +50,42 @@ pub fn ranked(prefix: &str, axes: Vec<(f64, Vec<f64>, Vec<f64>)>) -> Vec<Compone
             coefficients: scaled(&coefficients, sign),
             correlations: scaled(&correlations, sign),
             ..Component::default()
-        }
+        });
+    }
+    components
+}
+
+/// The components' weights in the bands' own units, given what each band was multiplied by.
+/// A null component scores 0, and not its rounding error.
+pub fn score_rows(components: &[Component], gains: &[f64]) -> Vec<Vec<f64>> {
+    let row = |component: &Component| {
+        let weights: Vec<f64> = component.coefficients.iter().zip(gains).map(|(weight, gain)| weight * gain).collect();
+        scaled(&weights, f64::from(component.variance > 0.0))
     };
-    axes.into_iter().enumerate().map(component).collect()
+    components.iter().map(row).collect()
+}
+
+/// Each band's regression on some leading scores, which is the inverse of the whole matrix cut short.
+pub fn inverse_rows(components: &[Component], band_variances: impl Iterator<Item = f64>) -> Vec<Vec<f64>> {
+    let row = |(band, band_variance): (usize, f64)| {
+        let weight = |component: &Component| match component.variance {
+            0.0 => 0.0,
+            variance => component.correlations[band] * (band_variance / variance).sqrt(),
+        };
+        components.iter().map(weight).collect()
+    };
+    band_variances.enumerate().map(row).collect()
 }
 
 /// P D^(-1/2) P': of all whitenings, the one that keeps each channel closest to its band.
 pub fn decorrelation(statistics: &Statistics, components: &[Component], standardize: bool) -> Vec<Channel> {
     let scales = scales(statistics, standardize);
-    let live = || components.iter().filter(|component| component.variance > 0.0);
-    let weight =
-        |i: usize, j: usize| live().map(|c| c.coefficients[i] * c.coefficients[j] / c.variance.sqrt()).sum::<f64>();
-    let channel = |i| Channel {
-        coefficients: scales.iter().enumerate().map(|(j, scale)| weight(i, j) / scale).collect(),
+    let weight = |channel: usize, band: usize| {
+        let varying = components.iter().filter(|component| component.variance > 0.0);
+        varying.map(|c| c.coefficients[channel] * c.coefficients[band] / c.variance.sqrt()).sum::<f64>()
+    };
+    let channel = |channel| Channel {
+        coefficients: scales.iter().enumerate().map(|(band, scale)| weight(channel, band) / scale).collect(),
         stretch: Percentiles::default().of_normal(1.0),
     };
     (0..scales.len()).map(channel).collect()
@@ -60,12 +95,15 @@ pub fn decorrelation(statistics: &Statistics, components: &[Component], standard
 pub fn mahalanobis(statistics: &Statistics) -> Result<Vec<Vec<f64>>> {
     let whitening = statistics.whitening(0..statistics.bands())?;
     let (rank, bands) = whitening.shape();
-    let mut rows = crate::kernel::Rows::new(bands, rank);
-    rows.set_length(rank);
+    let mut columns = Rows::new(bands, rank);
+    columns.set_length(rank);
     for band in 0..bands {
-        rows.row_mut(band).iter_mut().zip(whitening.col(band).iter()).for_each(|(out, weight)| *out = *weight);
+        for (out, weight) in columns.row_mut(band).iter_mut().zip(whitening.col(band).iter()) {
+            *out = *weight;
+        }
     }
+    drop(whitening);
     let mut triangle = vec![0.0; bands * bands];
-    crate::kernel::qr_update(&mut rows, &mut triangle);
-    Ok(rows_of(Mat::from_fn(bands, bands, |i, j| triangle[i * bands + j]).as_ref()))
+    kernel::qr_update(&mut columns, &mut triangle);
+    Ok(triangle.chunks(bands).map(Vec::from).collect())
 }

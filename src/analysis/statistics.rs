@@ -7,7 +7,6 @@ use faer::{Mat, MatRef, Side};
 use super::factor::Factor;
 use super::moments::Moments;
 use crate::error::{Error, Result};
-use crate::model::Model;
 
 pub struct Statistics {
     /// Observations, if known.
@@ -26,6 +25,11 @@ pub struct Axes {
 
 pub fn no_convergence<E>(_: E) -> Error {
     Error::Data("the decomposition did not converge; the values may be too large or too small to square".into())
+}
+
+/// The memory of a square matrix of doubles with a row for each band.
+pub fn matrix_bytes(bands: usize) -> usize {
+    size_of::<f64>() * bands * bands
 }
 
 pub fn rows_of(matrix: MatRef<f64>) -> Vec<Vec<f64>> {
@@ -59,12 +63,6 @@ impl From<Factor> for Statistics {
     }
 }
 
-impl From<&Model> for Statistics {
-    fn from(model: &Model) -> Self {
-        Self::new(model.n, matrix_of(&model.covariance), model.mean())
-    }
-}
-
 impl Statistics {
     pub fn new(n: Option<u64>, covariance: Mat<f64>, mean: Vec<f64>) -> Self {
         Self { n, mean, covariance, root: None }
@@ -76,6 +74,11 @@ impl Statistics {
 
     pub fn variance(&self, band: usize) -> f64 {
         self.covariance[(band, band)]
+    }
+
+    /// Resampling can leave a constant with a last digit that varies.
+    pub fn is_constant(&self, band: usize) -> bool {
+        self.variance(band) <= (4.0 * f64::EPSILON * self.mean[band]).powi(2)
     }
 
     pub fn deviations(&self, bands: Range<usize>) -> Vec<f64> {

@@ -1,53 +1,50 @@
 //! The command line: arguments, progress, printing and exit codes.
 
 mod arguments;
-mod commands;
+mod definition;
 mod help;
-mod keywords;
 mod progress;
+mod run;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-pub use arguments::options_of;
-pub use keywords::options_from_keywords;
-
 use self::progress::Terminal;
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::message::Mention;
+
+const FAILED: u8 = 1;
+const WRONG_USAGE: u8 = 2;
 
 /// Runs `pcimage` with these arguments, the program's name first, and returns its exit status.
 ///
 /// It takes over the process's signals, so it belongs in a `main`.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let mut request = match arguments::parse(arguments.into_iter().collect()) {
+    let request = match arguments::parse(arguments.into_iter().collect()) {
         Ok(request) => request,
         Err(error) => {
             let _ = error.print();
             return error.exit_code() as u8;
         }
     };
-    let terminal = Arc::new(Terminal::new(request.quiet));
-    request.options.watcher = Some(terminal.clone());
-    let outcome = commands::run(&request);
+    let terminal = Arc::new(Terminal::new(request.is_on("quiet")));
+    let answer = request.options(terminal.clone()).and_then(|options| run::run(&request, &options));
     terminal.clear();
-    match outcome.and_then(|shown| shown.print(&request).or_else(unless_pipe_closed)) {
-        Ok(()) => 0,
-        Err(error) => {
-            let _ = writeln!(
-                io::stderr(),
-                "error: {}",
-                error.message().spelled(flag_spelling).replace(char::is_control, " ")
-            );
-            terminal.die_of_signal();
-            if error.is_usage() { 2 } else { 1 }
-        }
-    }
+    let Err(error) = answer.and_then(|answer| answer.print(&request).or_else(unless_pipe_closed)) else { return 0 };
+    tell("error", &error.message().spelled(flag_spelling));
+    terminal.die_of_signal();
+    if error.is_usage() { WRONG_USAGE } else { FAILED }
+}
+
+/// Writes a line to stderr. Names come from files, and must not be able to send commands to a terminal.
+fn tell(kind: &str, text: &str) {
+    let _ = writeln!(io::stderr(), "{kind}: {}", text.replace(char::is_control, " "));
 }
 
 /// `--mask-clouds`, or `--memory 300M`.
-pub(crate) fn flag_spelling(mention: &crate::Mention) -> String {
-    let flag = format!("--{}", mention.name.replace('_', "-"));
+fn flag_spelling(mention: &Mention) -> String {
+    let flag = format!("--{}", definition::flag_name(mention.name));
     match &mention.value {
         Some(value) => format!("{flag} {value}"),
         None => flag,
@@ -55,6 +52,6 @@ pub(crate) fn flag_spelling(mention: &crate::Mention) -> String {
 }
 
 /// A reader such as `head` may leave early.
-fn unless_pipe_closed(error: io::Error) -> crate::Result<()> {
+fn unless_pipe_closed(error: io::Error) -> Result<()> {
     if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(Error::io("standard output")(error)) }
 }

@@ -27,11 +27,7 @@ impl Terminal {
         }
         // With a handler, a write past the file size limit fails like any other, instead of killing the process.
         let _ = flag::register(SIGXFSZ, Arc::default());
-        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit { current: current.map(|now| now.max(maximum.unwrap_or(4096).min(4096))), maximum },
-        );
+        allow_many_open_files();
 
         let style =
             ProgressStyle::with_template("{msg:22} {bar:40} {percent:>3}%  {eta} left").expect("a valid template");
@@ -48,6 +44,14 @@ impl Terminal {
             let _ = signal_hook::low_level::emulate_default_handler(self.signal.load(Ordering::Relaxed) as i32);
         }
     }
+}
+
+/// A scene of hundreds of band files is quicker to read if they can all stay open.
+fn allow_many_open_files() {
+    const WANTED: u64 = 4096;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let allowed = maximum.map_or(WANTED, |maximum| maximum.min(WANTED));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: current.map(|current| current.max(allowed)), maximum });
 }
 
 impl Watcher for Terminal {

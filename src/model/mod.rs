@@ -1,160 +1,152 @@
-//! The result of a method: plain data, saved as `model.json`.
+//! The result of a method: the statistics of some bands and what was solved from them. It is saved as `model.json`.
 
+mod check;
+mod component;
+mod file;
 mod json;
-mod pairs;
+mod line_breaks;
+mod migration;
+mod pair;
 mod record;
+mod view;
 
-use serde::{Deserialize, Serialize};
+use std::ops::Deref;
+use std::path::PathBuf;
 
+pub use component::{Channel, Component};
+pub(crate) use file::{FILE_NAME, Listing, results_in};
+pub(crate) use json::{Document, Unsolved};
+pub use pair::{Change, Line, OverallTest, Pair, Tests};
+pub use record::{Applied, Fill, ReadSettings, Run, UsedBand};
+pub(crate) use view::ModelView;
+
+use crate::analysis::statistics::{Statistics, rows_of};
 pub use crate::band::{Band, Description, Fact, Quantity, Role, Skipped};
-pub use pairs::{Change, Line, OverallTest, Pair, Tests};
-pub use record::{Fill, ReadSettings, Run};
-pub(crate) use record::{is_output_name, results_in};
+use crate::methods::{AnySolution, Solution};
 
 /// The version of `model.json` that this release writes, and the latest that it reads.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
-/// The analysis that made a model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// The statistics of a set of bands, and the solution `S` that a method made of them.
+///
+/// A method returns its own kind, and the solution's fields can be reached as the model's own. A model that is
+/// loaded holds a [`Solution`], which may be of any method.
+///
+/// ```
+/// use pcimage::{Array, Model, Solution};
+///
+/// let model = pcimage::pca(Array::matrix(&[1, 4, 7, 8, 2, 2, 8, 4], 2)?, &Default::default())?;
+/// assert_eq!(model.components[0].name, "PC1");
+///
+/// let loaded = Model::from_json(&model.to_json())?;
+/// assert!(matches!(&loaded.solution, Solution::Pca(pca) if pca.components == model.components));
+/// # Ok::<(), pcimage::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub enum Method {
-    /// Principal components.
-    #[default]
-    Pca,
-    /// Minimum noise fraction.
-    Mnf,
-    /// Decorrelation stretch.
-    Stretch,
-    /// RX anomaly detection.
-    Anomaly,
-    /// Canonical correlation.
-    Cca,
-    /// Change detection by iteratively reweighted MAD.
-    Change,
-    /// Relative radiometric normalisation.
-    Normalize,
-}
-
-impl Method {
-    /// The command's name.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pca => "pca",
-            Self::Mnf => "mnf",
-            Self::Stretch => "stretch",
-            Self::Anomaly => "anomaly",
-            Self::Cca => "cca",
-            Self::Change => "change",
-            Self::Normalize => "normalize",
-        }
-    }
-
-    /// Whether the method relates two sets of bands, and so has pairs in place of components.
-    pub fn has_two_sets(self) -> bool {
-        matches!(self, Self::Cca | Self::Change | Self::Normalize)
-    }
-}
-
-/// Statistics of a set of bands, and what a method solved from them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Model {
-    /// The version of the file format.
-    pub format: u32,
-    /// The analysis.
-    pub method: Method,
-    /// If true, coefficients apply to bands divided by their standard deviations.
-    pub standardized: bool,
-    /// The files written, by their names inside the output folder.
-    pub outputs: Vec<String>,
-    /// Observations used. `None` for a matrix that came without a count.
+pub struct Model<S = Solution> {
+    /// Observations that it was fitted to. `None` for a matrix that came without a count.
     pub n: Option<u64>,
-    /// What `n` is worth in tests, given that neighbouring pixels are alike.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub effective_n: Option<f64>,
     /// The bands analysed. With two sets, the x bands come first.
     pub bands: Vec<Band>,
-    /// How many of the bands form the x set.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// With two sets, how many of the bands form the x set.
     pub x_count: Option<usize>,
-    /// What was given but not analysed.
-    pub skipped: Vec<Skipped>,
+    /// If true, the bands were analysed divided by their standard deviations, and coefficients apply to those.
+    pub standardized: bool,
     /// The covariance matrix, with divisor n - 1. In `change` and `normalize`, that of the unchanged ground.
     pub covariance: Vec<Vec<f64>>,
-    /// Components by decreasing variance; empty with two sets.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub components: Vec<Component>,
-    /// The red, green and blue of a decorrelation stretch.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub channels: Vec<Channel>,
-    /// Canonical pairs by decreasing correlation; empty with one set.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub pairs: Vec<Pair>,
-    /// The overall tests of a canonical correlation.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tests: Option<Tests>,
-    /// How the reweighting of `change` and `normalize` ended.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub change: Option<Change>,
-    /// One line per band in `normalize`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lines: Vec<Line>,
+    /// What was given but not analysed.
+    pub skipped: Vec<Skipped>,
+    /// What the method solved.
+    pub solution: S,
     /// What is needed to read another scene the same way.
-    #[serde(default)]
     pub reading: ReadSettings,
     /// An account of the run that wrote this model.
-    #[serde(default)]
     pub run: Run,
+    /// The files that the run wrote, by their names inside the output folder.
+    pub outputs: Vec<String>,
     /// The file that it was loaded from, which a job that uses it must not replace.
-    #[serde(skip)]
-    pub(crate) source: Option<std::path::PathBuf>,
+    pub(crate) source: Option<PathBuf>,
 }
 
-/// One principal component or noise fraction.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Component {
-    /// `PC1`, `MNF1` and so on.
-    pub name: String,
-    /// The eigenvalue; 0 for a null component.
-    pub variance: f64,
-    /// Its share of the sum of the eigenvalues.
-    pub variance_percent: f64,
-    /// The share of this and all earlier components.
-    pub cumulative_percent: f64,
-    /// Signal-to-noise ratio, for a noise fraction.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub snr: Option<f64>,
-    /// Correlation of neighbouring pixels, for a noise fraction.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub autocorrelation: Option<f64>,
-    /// The scores drawn as black and white.
-    pub stretch: [f64; 2],
-    /// One weight per band.
-    pub coefficients: Vec<f64>,
-    /// Its correlation with each band.
-    pub correlations: Vec<f64>,
+impl<S> Deref for Model<S> {
+    type Target = S;
+
+    fn deref(&self) -> &S {
+        &self.solution
+    }
 }
 
-/// One colour of a decorrelation stretch.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Channel {
-    /// One weight per band, in the bands' own units.
-    pub coefficients: Vec<f64>,
-    /// The values drawn as darkest and brightest.
-    pub stretch: [f64; 2],
-}
-
-impl Model {
+impl<S> Model<S> {
     /// Each band's mean; zeros for a matrix.
     pub fn mean(&self) -> Vec<f64> {
-        self.bands.iter().map(|band| band.mean.unwrap_or(0.0)).collect()
+        self.view().mean()
     }
 
     /// The x bands and the y bands. With one set, all are x.
     pub fn sets(&self) -> (&[Band], &[Band]) {
-        self.bands.split_at(self.x_count.unwrap_or(self.bands.len()))
+        self.view().sets()
+    }
+
+    pub(crate) fn view(&self) -> ModelView<'_> {
+        ModelView {
+            n: self.n,
+            bands: &self.bands,
+            x_count: self.x_count,
+            standardized: self.standardized,
+            covariance: &self.covariance,
+            reading: &self.reading,
+            run: &self.run,
+        }
+    }
+
+    /// The same model around another solution, and the solution that it had.
+    pub(crate) fn exchange<T>(self, solution: T) -> (Model<T>, S) {
+        let Self { n, bands, x_count, standardized, covariance, skipped, reading, run, outputs, source, .. } = self;
+        let model =
+            Model { n, bands, x_count, standardized, covariance, skipped, solution, reading, run, outputs, source };
+        (model, self.solution)
+    }
+
+    /// Takes over the means (unless the bands have none), the variances and the covariance.
+    pub(crate) fn set_statistics(&mut self, statistics: &Statistics) {
+        let analysed = |band: usize| {
+            let variance = statistics.variance(band);
+            if self.standardized { f64::from(variance > 0.0) } else { variance }
+        };
+        let total = (0..statistics.bands()).map(analysed).sum::<f64>().max(f64::MIN_POSITIVE);
+        for (index, band) in self.bands.iter_mut().enumerate() {
+            band.mean = band.mean.and(Some(statistics.mean[index]));
+            band.variance = statistics.variance(index);
+            band.variance_percent = 100.0 * (analysed(index) / total);
+        }
+        self.covariance = rows_of(statistics.covariance.as_ref());
+    }
+}
+
+impl Model<()> {
+    pub(crate) fn solved<S>(self, solution: S) -> Model<S> {
+        self.exchange(solution).0
+    }
+}
+
+impl<S: AnySolution> Model<S> {
+    /// The name of the method that made it, such as `pca`.
+    pub fn method(&self) -> &'static str {
+        self.solution.spec().command.name
+    }
+
+    /// As a model of any method, which is what [`Model::load`] gives and [`merge`](crate::merge) takes.
+    pub fn into_any(self) -> Model {
+        let (model, solution) = self.exchange(());
+        model.solved(solution.into())
+    }
+}
+
+impl Model {
+    /// As a model of one method, such as [`Pca`](crate::methods::Pca), if that is what made it.
+    pub fn into_typed<S: AnySolution>(self) -> Option<Model<S>> {
+        let (model, solution) = self.exchange(());
+        Some(model.solved(S::from_any(solution)?))
     }
 }

@@ -1,29 +1,10 @@
 //! What a model records about its input and its run.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
 
-use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-/// Whether a plain file name is one that some command gives its results or their side files.
-pub(crate) fn is_output_name(name: &str) -> bool {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        let stems = r"(PC|MNF|U|V)\d+|scores|denoised|restored|stretched|anomaly|change|chi2|normalized|report";
-        Regex::new(&format!(r"^({stems})(\.[A-Za-z0-9]+)+$")).expect("a valid pattern")
-    });
-    PATTERN.is_match(name)
-}
-
-/// The names of the files that a run left in a folder, by the model that is there.
-pub(crate) fn results_in(folder: &std::path::Path) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct Listing {
-        outputs: Vec<String>,
-    }
-    let file = std::fs::File::open(folder.join("model.json")).ok().map(std::io::BufReader::new);
-    let listing: Option<Listing> = file.and_then(|file| serde_json::from_reader(file).ok());
-    listing.map(|listing| listing.outputs).unwrap_or_default()
-}
+use super::{Band, Skipped};
 
 /// The decisions about a scene that `apply` repeats on another, so that tiles join without seams.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +13,7 @@ pub(crate) fn results_in(folder: &std::path::Path) -> Vec<String> {
 pub struct ReadSettings {
     /// How many layers each set of inputs had, before any was skipped.
     pub layers: Vec<usize>,
-    /// The `--nodata` option, if it was given.
+    /// The `nodata` option, if it was given.
     pub nodata: Option<String>,
     /// Fill that the files did not declare.
     pub fill: Vec<Fill>,
@@ -59,8 +40,17 @@ pub struct Run {
     pub command: String,
     /// The release of pcimage.
     pub version: String,
+    /// What the run read, if it only used the model. The statistics are then those of another run's input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied: Option<Applied>,
     /// The files read, as seen from the output folder. A rerun knows its own results by them.
     pub inputs: Vec<String>,
+    /// How many of those each set of inputs has.
+    pub input_sets: Vec<usize>,
+    /// The size in bytes of each file written, by which a rerun knows that a file is still its own to remove.
+    pub output_sizes: BTreeMap<String, u64>,
+    /// Whether the input had rows and columns.
+    pub is_image: bool,
     /// How many components or pairs were asked for.
     pub kept: usize,
     /// Pixels of the grid, or rows of the table.
@@ -75,4 +65,50 @@ pub struct Run {
     pub decisions: Vec<String>,
     /// One line for each thing that deserves a second look.
     pub notes: Vec<String>,
+}
+
+impl Run {
+    /// What one of the variables is called.
+    pub(crate) fn variable_noun(&self) -> &'static str {
+        if self.is_image { "band" } else { "variable" }
+    }
+
+    /// What one of the observations is called.
+    pub(crate) fn observation_noun(&self) -> &'static str {
+        if self.is_image { "pixel" } else { "observation" }
+    }
+}
+
+/// The input of a run that used a saved model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Applied {
+    /// The bands that stood for the model's.
+    pub bands: Vec<UsedBand>,
+    /// What was given but not needed.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A band that was read, and where from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UsedBand {
+    /// Its name.
+    pub name: String,
+    /// The raster that holds it.
+    pub file: Option<String>,
+    /// Its place in that file, from 1.
+    pub band: Option<usize>,
+}
+
+impl From<&Band> for UsedBand {
+    fn from(band: &Band) -> Self {
+        Self { name: band.name.clone(), file: band.file.clone(), band: band.band }
+    }
+}
+
+impl From<&UsedBand> for Band {
+    fn from(used: &UsedBand) -> Self {
+        Self { file: used.file.clone(), band: used.band, ..Self::named(&used.name) }
+    }
 }

@@ -1,126 +1,101 @@
-//! The settings of a job. The command line and Python parse the same definitions.
+//! The settings of a job. The command line, Rust and Python fill in the same struct, which is checked in one place.
 
+mod command;
+pub mod common;
+mod spec;
 mod values;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use command::Command;
+pub(crate) use spec::{Field, field};
+pub use spec::{OptionSpec, Scope, Takes, Topic};
 pub use values::{Bounds, Components, NoData, Resolution, Solver};
 
 use crate::analysis::percentiles::Percentiles;
+use crate::message::{Message, Spelling, field_spelling};
+use crate::methods::Parameters;
 use crate::raster::{ImageFormat, Resampling};
 use crate::stream::Watcher;
 
-const OUTPUT: &str = "Output";
-const METHOD: &str = "Method";
-const INPUT: &str = "Input";
-const MACHINE: &str = "Machine";
-
 /// Everything about a job but its inputs. The defaults are right for scenes as they are delivered.
+///
+/// An option that means nothing to the command or to its input is an error, since whoever set it counts on it.
 ///
 /// ```
 /// let options = pcimage::Options { standardize: true, ..Default::default() };
 /// ```
-#[derive(Clone, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+#[derive(Clone, Default)]
 pub struct Options {
-    /// Write the results into this folder; without it, only the statistics are computed
-    #[arg(short, long, value_name = "DIR", help_heading = OUTPUT)]
+    // Writing
+    /// The folder that the results are written into. Without one, only the statistics are computed.
     pub out: Option<PathBuf>,
-
-    /// How many components to write: a number, all, or a share of the variance such as 95% (default: 3)
-    #[arg(short = 'k', long, value_name = "N|all|95%", help_heading = OUTPUT)]
+    /// How many components or pairs to write; 3 by default.
     pub components: Option<Components>,
-
-    /// Also write the unstretched values as scores.tif
-    #[arg(long, help_heading = OUTPUT)]
+    /// Also write the unstretched values as `scores.tif`.
     pub scores: bool,
-
-    /// Also write denoised.tif: the bands rebuilt from the kept components
-    #[arg(long, help_heading = OUTPUT)]
+    /// Also write `denoised.tif`: the bands rebuilt from the kept components.
     pub denoise: bool,
-
-    /// The format of the images
-    #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = OUTPUT)]
+    /// The format of the images.
     pub format: ImageFormat,
-
-    /// A GDAL creation option, such as COMPRESS=DEFLATE; may be repeated
-    #[arg(long, value_name = "KEY=VALUE", help_heading = OUTPUT)]
+    /// GDAL creation options, such as `COMPRESS=DEFLATE`.
     pub co: Vec<String>,
-
-    /// The percentiles drawn as black and white (default: 2,98)
-    #[arg(long, value_name = "LOW,HIGH|minmax", help_heading = OUTPUT)]
+    /// The percentiles drawn as black and white; 2 and 98 by default.
     pub stretch: Option<Percentiles>,
-
-    /// Replace files that are in the way
-    #[arg(long, help_heading = OUTPUT)]
+    /// Replace files that are in the way.
     pub overwrite: bool,
-
-    /// Do not write report.html
-    #[arg(long, help_heading = OUTPUT)]
+    /// Do not write `report.html`.
     pub no_report: bool,
 
-    /// Use the correlation matrix, so that every band counts the same
-    #[arg(long, alias = "standardise", help_heading = METHOD)]
+    // Methods
+    /// Use the correlation matrix, so that every band counts the same.
     pub standardize: bool,
-
-    /// How to decompose the data
-    #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = METHOD)]
+    /// How to decompose the data.
     pub solver: Solver,
-
-    /// The level of the tests (default: 0.05 for cca, 0.0001 per pixel for change)
-    #[arg(long, value_name = "P", help_heading = METHOD)]
+    /// The level of a method's tests.
     pub significance: Option<f64>,
+    /// The options that belong to one method alone.
+    pub parameters: Parameters,
 
-    /// Use these bands, in this order: names, numbers or ranges, such as B7,B4,B2 or 1-103,114-150
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = INPUT)]
+    // Reading
+    /// Use these bands, in this order: names, numbers or ranges.
     pub bands: Vec<String>,
-
-    /// Leave these bands out
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = INPUT)]
+    /// Leave these bands out.
     pub exclude: Vec<String>,
-
-    /// The no-data value, in place of the declared and inferred ones
-    #[arg(long, value_name = "VALUE|none", allow_hyphen_values = true, help_heading = INPUT)]
+    /// The no-data value, in place of the declared and inferred ones.
     pub nodata: Option<NoData>,
-
-    /// Use only the pixels where this raster is valid and not zero
-    #[arg(long, value_name = "FILE", help_heading = INPUT)]
+    /// Use only the pixels where this raster is valid and not zero.
     pub mask: Option<PathBuf>,
-
-    /// Leave out cloud and shadow, by the scene's own QA_PIXEL, BQA or SCL layer
-    #[arg(long, help_heading = INPUT)]
+    /// Leave out cloud and shadow, by the scene's own quality layer.
     pub mask_clouds: bool,
-
-    /// Use only this area, in the grid's coordinates
-    #[arg(long, value_name = "XMIN,YMIN,XMAX,YMAX", allow_hyphen_values = true, help_heading = INPUT)]
+    /// Use only this area, in the grid's coordinates.
     pub bounds: Option<Bounds>,
-
-    /// The pixel size of the common grid (default: the one that most bands have)
-    #[arg(long, value_name = "finest|coarsest|N", help_heading = INPUT)]
+    /// The pixel size of the common grid; by default the one that most bands have.
     pub resolution: Option<Resolution>,
-
-    /// How bands are brought onto that grid (default: average when shrinking, else nearest)
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, help_heading = INPUT)]
+    /// How bands are brought onto that grid; by default the mean when shrinking, and else the nearest pixel.
     pub resampling: Option<Resampling>,
-
-    /// The table has one observation per column
-    #[arg(long, help_heading = INPUT)]
+    /// The table has one observation per column.
     pub transpose: bool,
 
-    /// Worker threads (default: one per core)
-    #[arg(long, value_name = "N", help_heading = MACHINE)]
+    // Limits
+    /// Worker threads; by default one per core.
     pub threads: Option<usize>,
-
-    /// The memory budget, such as 512M or 4G (default: a quarter of what is available, at most 2G)
-    #[arg(long, value_name = "SIZE", value_parser = values::bytes, help_heading = MACHINE)]
+    /// The memory budget in bytes; by default a quarter of what is available, and at most 2 GiB.
     pub memory: Option<usize>,
 
+    // The calling interface
     /// Follows the progress, and can stop the job.
-    #[arg(skip)]
     pub watcher: Option<Arc<dyn Watcher>>,
-
     /// The command or call that the report says it was made by.
-    #[arg(skip)]
     pub invocation: Option<String>,
+    /// How notes and decisions write an option; by default as the name of its field.
+    pub spelling: Option<Spelling>,
+}
+
+impl Options {
+    /// A note or a decision as the caller is to read it.
+    pub(crate) fn spell(&self, message: &Message) -> String {
+        message.spelled(self.spelling.unwrap_or(field_spelling))
+    }
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::Field;
 use crate::analysis::percentiles::Percentiles;
+use crate::raster::ImageFormat;
 
 /// How many components or pairs to write.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,30 +18,76 @@ pub enum Components {
     Percent(f64),
 }
 
+impl Default for Components {
+    fn default() -> Self {
+        Self::Count(3)
+    }
+}
+
+impl Components {
+    pub(super) fn is_valid(self) -> bool {
+        match self {
+            Self::Count(count) => count > 0,
+            Self::All => true,
+            Self::Percent(percent) => percent > 0.0 && percent <= 100.0,
+        }
+    }
+
+    /// How many that is, of components that explain these amounts.
+    pub(crate) fn among(self, amounts: &[f64]) -> usize {
+        match self {
+            Self::Count(count) => count.min(amounts.len()),
+            Self::All => amounts.len(),
+            Self::Percent(percent) => {
+                let total: f64 = amounts.iter().sum();
+                let mut sum = 0.0;
+                let last = amounts.iter().position(|amount| {
+                    sum += amount;
+                    100.0 * (sum / total) >= percent
+                });
+                last.map_or(amounts.len(), |last| last + 1)
+            }
+        }
+    }
+}
+
 impl FromStr for Components {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = match text.trim().strip_suffix('%') {
-            Some(percent) => {
-                percent.trim().parse().ok().filter(|&percent| percent > 0.0 && percent <= 100.0).map(Self::Percent)
-            }
+        let text = text.trim();
+        let parsed = match text.strip_suffix('%') {
+            Some(percent) => percent.trim().parse().ok().map(Self::Percent),
             None if text.eq_ignore_ascii_case("all") => Some(Self::All),
-            None => text.trim().parse().ok().filter(|&count| count > 0).map(Self::Count),
+            None => text.parse().ok().map(Self::Count),
         };
-        parsed.ok_or("expected a number from 1 up, all, or a percentage such as 95%")
+        parsed.ok_or("expected a number, all, or a percentage such as 95%")
     }
 }
 
 /// How the data is decomposed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Solver {
-    /// Eigendecomposition of the covariance
+    /// Eigendecomposition of the covariance.
     #[default]
     Eigen,
-    /// Streaming QR, then an SVD; for ill-conditioned data
+    /// Streaming QR, then an SVD; for ill-conditioned data.
     Svd,
 }
+
+/// Makes a field of an enum that has a default and is spelt by its variants' names.
+macro_rules! choices {
+    ($($choice:ty),+) => {$(
+        impl Field for $choice {
+            fn read(&mut self, text: &str) -> Result<(), String> {
+                *self = text.parse::<Self>().map_err(|cause| cause.to_string())?;
+                Ok(())
+            }
+        }
+    )+};
+}
+choices!(Solver, ImageFormat);
 
 /// What stands for a missing sample, in place of what the files declare.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,21 +125,28 @@ impl fmt::Display for NoData {
     }
 }
 
+/// Exactly `N` numbers, with commas between them.
+fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
+    let parts = text.split(',').map(|part| part.trim().parse::<f64>().ok());
+    parts.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
 /// An area: least x, least y, greatest x, greatest y.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds(pub [f64; 4]);
 
-fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
-    let parts = text.split(',').map(|part| part.trim().parse::<f64>().ok().filter(|number| number.is_finite()));
-    parts.collect::<Option<Vec<_>>>()?.try_into().ok()
+impl Bounds {
+    pub(super) fn are_valid(self) -> bool {
+        let [left, bottom, right, top] = self.0;
+        left < right && bottom < top && self.0.iter().all(|edge| edge.is_finite())
+    }
 }
 
 impl FromStr for Bounds {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let ordered = numbers(text).filter(|[left, bottom, right, top]| left < right && bottom < top);
-        ordered.map(Self).ok_or("expected XMIN,YMIN,XMAX,YMAX, with each minimum below its maximum")
+        numbers(text).map(Self).ok_or("expected XMIN,YMIN,XMAX,YMAX")
     }
 }
 
@@ -106,17 +161,23 @@ pub enum Resolution {
     Size(f64),
 }
 
+impl Resolution {
+    pub(super) fn is_valid(self) -> bool {
+        match self {
+            Self::Size(size) => size > 0.0 && size.is_finite(),
+            Self::Finest | Self::Coarsest => true,
+        }
+    }
+}
+
 impl FromStr for Resolution {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.to_ascii_lowercase().as_str() {
+        match text.trim().to_ascii_lowercase().as_str() {
             "finest" => Ok(Self::Finest),
             "coarsest" => Ok(Self::Coarsest),
-            size => numbers(size)
-                .filter(|[size]| *size > 0.0)
-                .map(|[size]| Self::Size(size))
-                .ok_or("expected finest, coarsest, or a size in the grid's units"),
+            size => size.parse().map(Self::Size).or(Err("expected finest, coarsest, or a size in the grid's units")),
         }
     }
 }
@@ -128,14 +189,18 @@ impl FromStr for Percentiles {
         if text.eq_ignore_ascii_case("minmax") {
             return Ok(Self::MINMAX);
         }
-        let percentiles = numbers(text).map(|[low, high]| Self { low, high });
-        percentiles
-            .filter(|percentiles| percentiles.are_valid())
-            .ok_or("expected two rising percentiles such as 2,98, or minmax")
+        numbers(text).map(|[low, high]| Self { low, high }).ok_or("expected two percentiles such as 2,98, or minmax")
     }
 }
 
-pub fn bytes(text: &str) -> Result<usize, &'static str> {
-    let size = parse_size::Config::new().with_binary().parse_size(text);
-    size.ok().and_then(|size| size.try_into().ok()).ok_or("expected a size such as 512M or 4G")
+/// A size such as `512M`, in which a kilobyte is 1,024 bytes.
+pub fn bytes(text: &str) -> Result<usize, String> {
+    let size = parse_size::Config::new().with_binary().parse_size(text).ok();
+    size.and_then(|size| size.try_into().ok()).ok_or_else(|| "expected a size such as 512M or 4G".into())
+}
+
+/// A path is taken as it is, since it need not be valid text.
+pub fn read_path(field: &mut Option<std::path::PathBuf>, path: &std::ffi::OsStr) -> Result<(), String> {
+    *field = Some(path.into());
+    if path.is_empty() { Err("expected a path".into()) } else { Ok(()) }
 }

@@ -1,87 +1,96 @@
 //! Saying where an input's pixels went.
 
-use super::data::Data;
 use super::job::Job;
+use super::opened::Data;
+use crate::message::{Message, message};
 use crate::model::{Band, Run};
 use crate::stream::PixelCounts;
 use crate::words::{counted, grouped, listed};
 
+fn percent_of(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
 impl Job<'_> {
-    /// Why fewer than two observations are left.
-    pub fn shortage(&self, counts: &PixelCounts, bands: &[Band]) -> String {
-        let (noun, observation) = self.opened.nouns();
-        let cause = match counts {
-            PixelCounts { in_every_band: 2.., .. } => "--mask-clouds leaves no more".into(),
-            _ if !self.opened.is_image() && counts.offered < 2 => {
-                "if each column is an observation, use --transpose".into()
-            }
-            PixelCounts { in_some_band: ..2, .. } if self.setup.options.mask.is_some() => {
-                "--mask leaves no more".into()
-            }
-            PixelCounts { in_some_band: ..2, .. } => format!(
-                "all the rest of {} is no-data; --nodata overrides that",
-                bands[0].file.as_deref().unwrap_or("the input")
-            ),
-            _ => format!(
-                "the {noun}s are valid in different places, and {} the least; leave some out with --exclude",
-                worst_bands(counts, bands)
-            ),
-        };
-        format!("at least two valid {observation}s are needed, and there are {}: {cause}", counts.used)
+    /// What is known of a run before any pixel is read.
+    pub fn opening_account(&self, data: Option<&Data>) -> Run {
+        let decisions = data.map_or(&[][..], Data::decisions);
+        Run {
+            is_image: self.opened.is_image(),
+            grid: data.and_then(Data::grid).map(|grid| grid.summary()),
+            decisions: decisions.iter().map(|decision| self.setup.options.spell(decision)).collect(),
+            ..Run::default()
+        }
     }
 
-    /// What was decided about the input, and where its pixels went.
-    pub fn account(&self, data: &Data, counts: &PixelCounts, bands: &[Band]) -> Run {
-        let mut run = Run {
-            offered: Some(counts.offered),
-            used: Some(counts.used),
-            grid: data.grid().map(|grid| grid.summary()),
-            decisions: data.decisions(),
-            ..Run::default()
-        };
-        let (percent, observation) =
-            (|part: u64, whole: u64| 100.0 * part as f64 / whole.max(1) as f64, self.opened.nouns().1);
-        if let (Data::Table(_), dropped @ 1..) = (data, counts.offered - counts.used) {
-            run.decisions.push(format!("Dropped {} with a blank or NA", counted(dropped, "row")));
+    /// Adds what a pass over these bands counted.
+    pub fn account_for(&self, run: &mut Run, data: &Data, counts: &PixelCounts, bands: &[Band]) {
+        let options = self.setup.options;
+        let noun = run.observation_noun();
+        run.offered = Some(counts.offered);
+        run.used = Some(counts.used);
+
+        if matches!(data, Data::Table(_)) && counts.used < counts.offered {
+            run.decisions
+                .push(format!("Dropped {} with a missing value", counted(counts.offered - counts.used, "row")));
         }
-        if let Some((least, band)) =
-            counts.per_band.iter().zip(bands).min_by_key(|band| band.0).filter(|band| *band.0 < counts.in_some_band)
-        {
-            let lost = counts.in_some_band - least;
-            run.decisions.push(format!(
-                "{} lacks the most: {} ({:.1}%) that others have",
-                band.name,
-                counted(lost, observation),
-                percent(lost, counts.in_some_band)
-            ));
+        let emptiest = counts.per_band.iter().zip(bands).min_by_key(|(valid, _)| **valid);
+        if let Some((valid, band)) = emptiest.filter(|(valid, _)| **valid < counts.in_some_band) {
+            let lost = counts.in_some_band - valid;
+            let share = percent_of(lost, counts.in_some_band);
+            let lost = counted(lost, noun);
+            run.decisions.push(format!("{} lacks the most: {lost} ({share:.1}%) that others have", band.name));
         }
         if 2 * counts.in_every_band < counts.in_some_band {
             let (every, some) = (grouped(counts.in_every_band), grouped(counts.in_some_band));
-            run.notes.push(format!("under half of the {observation}s are used ({every} of {some}), mostly for gaps in {}; --exclude leaves those out", worst_bands(counts, bands)));
+            let worst = worst_bands(counts, bands);
+            run.notes.push(options.spell(&message!(
+                "under half of the {noun}s are used ({every} of {some}), mostly for gaps in {worst}; "
+                [exclude] " leaves those out"
+            )));
         }
         if let Data::Scene(scene) = data
             && let Some(value) = scene.doubtful_fill()
         {
-            run.notes.push(format!("a corner holds {value} in every band, and counts as ground because the model knows no such fill; if it is fill, add --nodata {value}"));
+            run.notes.push(options.spell(&message!(
+                "a corner holds {value} in every band, and counts as ground because the model knows no such fill; \
+                 if it is fill, add "[nodata = value]
+            )));
         }
         if matches!(data, Data::Scene(scene) if scene.knows_clouds()) {
-            let share = percent(counts.cloudy, counts.in_every_band);
-            let fate = if self.setup.options.mask_clouds { "left out" } else { "--mask-clouds leaves them out" };
-            run.decisions.push(format!("Cloud and shadow cover {share:.1}% of the valid pixels ({fate})"));
+            let share = percent_of(counts.cloudy, counts.in_every_band);
+            let fate = if options.mask_clouds { "left out".into() } else { message!([mask_clouds] " leaves them out") };
+            let line = message!("Cloud and shadow cover {share:.1}% of the valid pixels (" {fate} ")");
+            run.decisions.push(options.spell(&line));
             run.cloud_percent = Some(share);
         }
-        run
+    }
+
+    /// Why fewer than two observations are left.
+    pub fn shortage(&self, counts: &PixelCounts, bands: &[Band]) -> Message {
+        let cause = if counts.in_every_band >= 2 {
+            message!([mask_clouds] " leaves no more")
+        } else if !self.opened.is_image() && counts.offered < 2 {
+            message!("if each column is an observation, use "[transpose])
+        } else if counts.in_some_band >= 2 {
+            let (noun, worst) = (self.opened.noun(), worst_bands(counts, bands));
+            message!("the {noun}s are valid in different places, and {worst} the least; leave some out with "[exclude])
+        } else if self.setup.options.mask.is_some() {
+            message!([mask] " leaves no more")
+        } else {
+            let input = bands[0].file.as_deref().unwrap_or("the input");
+            message!("all the rest of {input} is no-data; " [nodata] " overrides that")
+        };
+        let noun = self.opening_account(None).observation_noun();
+        message!("at least two valid {noun}s are needed, and there are {}: ", counts.used).and(cause)
     }
 }
 
 /// The bands that lack at least half as much as the worst.
 fn worst_bands(counts: &PixelCounts, bands: &[Band]) -> String {
-    let mut lost: Vec<(u64, &str)> = counts
-        .per_band
-        .iter()
-        .zip(bands)
-        .map(|(valid, band)| (counts.in_some_band - valid, band.name.as_str()))
-        .collect();
-    lost.sort_by_key(|band| std::cmp::Reverse(band.0));
-    listed(lost.iter().filter(|band| 2 * band.0 >= lost[0].0).map(|band| band.1), 8)
+    let mut losses: Vec<(u64, &Band)> =
+        counts.per_band.iter().map(|valid| counts.in_some_band - valid).zip(bands).collect();
+    losses.sort_by_key(|(lost, _)| std::cmp::Reverse(*lost));
+    let most = losses.first().map_or(0, |(lost, _)| *lost);
+    listed(losses.iter().filter(|(lost, _)| 2 * lost >= most).map(|(_, band)| &band.name), 8)
 }

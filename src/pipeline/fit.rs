@@ -1,252 +1,252 @@
-//! From opened inputs to statistics: choosing bands, scanning, and dropping those that turn out empty or constant.
+//! From opened inputs to a solved model: choosing bands, scanning them, and handing the statistics to a method.
 
-use super::data::{Data, Opened};
-use super::job::{Job, Outcome};
-use super::scan::scan;
-use crate::analysis::accumulate::working_bytes;
-use crate::analysis::noise::Differencer;
-use crate::analysis::sample::{self, Sample, Shape};
-use crate::analysis::statistics::{Statistics, rows_of};
-use crate::error::{Result, refuse};
-use crate::model::{Band, Method, Model};
-use crate::options::Solver;
-use crate::select::{Choice, Selection, same_bands};
-use crate::stream::{Needs, PixelCounts, Stream};
-use crate::words::{counted, listed};
+use faer::Mat;
 
-/// How far a fit goes.
-#[derive(Clone, Copy, PartialEq)]
+use super::bands::{check_finite, constant_bands, empty_bands};
+use super::job::{Job, Outcome, Setup};
+use super::method::{Method, Spec};
+use super::opened::{Data, Opened};
+use super::scan::{ScanPlan, Scanned};
+use super::{Input, Sets, Writer};
+use crate::analysis::sample::{Sample, Shape};
+use crate::analysis::statistics::Statistics;
+use crate::error::{Error, Result, refuse};
+use crate::message::{Message, message};
+use crate::methods::AnySolution;
+use crate::model::Model;
+use crate::options::{Options, Solver, common};
+use crate::select::{Choice, Selection};
+use crate::stream::Stream;
+use crate::words::counted;
+
+/// How far a scan's statistics are taken.
+#[derive(Clone, Copy)]
 pub enum Goal {
-    Solve(Method),
-    /// Statistics to be merged with others. Constant bands stay, and there may be no pixels.
+    Solve(&'static Spec),
+    /// They are to be merged with others. Constant bands stay, and there may be no pixels.
     Summarise,
-    /// Only finding out which bands would be used.
+    /// They only tell which bands would be used.
     Inspect,
 }
 
-/// The statistics, with a model that holds all but what the method adds.
-pub struct Fit<'a> {
-    pub job: &'a Job<'a>,
-    pub statistics: Statistics,
-    pub outcome: Outcome,
-    pub used: Vec<usize>,
-    /// `None` for a matrix.
-    pub pixels: Option<Pixels<'a>>,
+impl Goal {
+    pub fn spec(self) -> Option<&'static Spec> {
+        if let Self::Solve(spec) = self { Some(spec) } else { None }
+    }
 }
 
-pub struct Pixels<'a> {
-    pub data: &'a Data<'a>,
+/// What a method is given to solve.
+pub struct Fit<'a> {
+    pub job: &'a Job<'a>,
+    pub options: &'a Options,
+    pub statistics: Statistics,
+    /// All of the model but its solution.
+    pub model: Model<()>,
+    /// `None` for a matrix.
+    pub observations: Option<Observations<'a>>,
+    /// The available bands that the model's are.
+    pub used: Vec<usize>,
+    outcome: Outcome,
+}
+
+/// The pixels or rows behind a fit's statistics.
+pub struct Observations<'a> {
+    /// Reads them all again.
     pub stream: Stream<'a>,
-    /// A scattered sample; for canonical correlation of images, then a lattice and patches.
-    pub samples: Vec<Sample>,
+    /// Scattered over the input.
+    pub sample: Sample,
+    /// Those of [`Spec::image_samples`].
+    pub image_samples: Vec<Sample>,
+    pub data: &'a Data<'a>,
+}
+
+impl Fit<'_> {
+    /// Tells the user of something that deserves a second look.
+    pub fn note(&mut self, note: impl Into<Message>) {
+        self.model.run.notes.push(self.options.spell(&note.into()));
+    }
+
+    /// Records how many of the components, which explain these amounts, the user wants.
+    pub fn keep(&mut self, amounts: &[f64]) -> usize {
+        self.model.run.kept = self.options.components.unwrap_or_default().among(amounts);
+        self.model.run.kept
+    }
+
+    /// Says why the bands span fewer directions than there are bands, if they do.
+    pub fn note_rank(&mut self, rank: usize) {
+        let run = &self.model.run;
+        let bands = self.model.bands.len();
+        let subject = format!("the {} have rank {rank}", counted(bands, run.variable_noun()));
+        let note = match self.model.n {
+            Some(n) if n < bands as u64 && !run.is_image => message!(
+                "there are {bands} variables and only {n} observations; if each column is an observation, use "
+                    [transpose]
+            ),
+            _ if rank == bands => return,
+            Some(n) if n <= bands as u64 => {
+                message!("{subject}: there are only {}", counted(n, run.observation_noun()))
+            }
+            _ => message!("{subject}: some are copies or combinations of others, to within rounding"),
+        };
+        self.note(note);
+    }
+}
+
+/// The inputs of a fit, in the order of a call's arguments.
+pub struct FitInputs<'a> {
+    sets: Vec<Input<'a>>,
+    /// The lists that pick two sets from one input.
+    groups: Option<[Vec<String>; 2]>,
+}
+
+impl<'a> From<Input<'a>> for FitInputs<'a> {
+    fn from(input: Input<'a>) -> Self {
+        Self { sets: vec![input], groups: None }
+    }
+}
+
+impl<'a> From<Sets<'a>> for FitInputs<'a> {
+    fn from(sets: Sets<'a>) -> Self {
+        match sets {
+            Sets::Separate(first, second) => Self { sets: vec![first, second], groups: None },
+            Sets::Groups { input, x, y } => Self { sets: vec![input], groups: Some([x, y]) },
+        }
+    }
+}
+
+/// Fits a method, and writes its results if there is an output folder.
+pub fn fit<'a, M: Method + AnySolution>(inputs: impl Into<FitInputs<'a>>, options: &Options) -> Result<Model<M>> {
+    let FitInputs { sets, groups } = inputs.into();
+    let spec = M::SPEC;
+    if spec.inputs.are_two() != (sets.len() == 2 || groups.is_some()) {
+        refuse!(usage: "{} takes {}", spec.command.name, counted(spec.inputs.named().len().max(1), "input"));
+    }
+    let job = Setup::new(&spec.command, options)?.open(spec.inputs.in_model_order(sets))?;
+    job.check_suited_to(spec)?;
+    let choice = match &groups {
+        Some(_) if !options.bands.is_empty() => {
+            refuse!(usage: [x] " and " [y] " already pick the bands, so leave " [bands] " out")
+        }
+        Some([x, y]) => Choice::Groups { x, y, exclude: &options.exclude },
+        None => job.listed(),
+    };
+    let (model, mut solution, mut outcome, used) = job.scan(choice, Goal::Solve(spec), |mut fit| {
+        let mut solution = M::fit(&mut fit)?;
+        let Fit { model, observations, used, mut outcome, .. } = fit;
+        drop(fit.statistics);
+        if let Some(Observations { mut stream, sample, data, .. }) = observations {
+            outcome.report.sample = Some(sample);
+            if !spec.inputs.are_paired() {
+                Writer::run(&job, data, &mut stream, &mut outcome, model.run.kept, |writer| {
+                    solution.write(model.view(), writer)
+                })?;
+            }
+        }
+        Ok((model, solution, outcome, used))
+    })?;
+    if spec.inputs.are_paired() && outcome.folder.is_some() {
+        // The whole target is written, on its own grid, and not only what it shares with the reference.
+        let target = &used[..model.sets().0.len()];
+        job.read_as(model.view(), spec, target, |data, stream| {
+            Writer::run(&job, data, stream, &mut outcome, 0, |writer| solution.write(model.view(), writer))
+        })?;
+    }
+    job.setup.finish(model.solved(solution), outcome)
 }
 
 impl Job<'_> {
-    /// Scans the chosen bands and hands over to `solve`, which may go on to read them again.
-    pub fn fit<T>(&self, choice: Choice, goal: Goal, solve: impl FnOnce(Fit) -> Result<T>) -> Result<T> {
-        let (setup, available) = (&self.setup, self.opened.available());
-        let mut selection = available.choose(choice)?;
+    /// Scans the chosen bands, again without those that turn out empty or constant, and hands the result to `solve`.
+    pub fn scan<T>(&self, choice: Choice, goal: Goal, solve: impl FnOnce(Fit) -> Result<T>) -> Result<T> {
+        let mut selection = self.opened.available().choose(choice)?;
         if let Opened::Rasters(catalogue) = &self.opened {
             catalogue.check_real(&selection.used)?;
         }
         self.check_bands(&mut selection, goal)?;
-        let (origins, read) =
-            setup.options.out.as_ref().map(|_| self.opened.files(&selection.used)).unwrap_or_default();
-        let mut outcome = None;
+        // The folder is taken first, so that results that are in the way are refused before the work is done.
+        let outcome = self.setup.begin(|| self.opened.origins(&selection.used))?;
+
+        if let Opened::Matrix { matrix, n, .. } = &self.opened {
+            let whole = Statistics::new(*n, matrix.clone(), vec![0.0; matrix.nrows()]);
+            let constant = constant_bands(&whole.of_bands(&selection.used));
+            self.drop_bands(&mut selection, &constant, goal)?;
+            return solve(self.assemble(whole.of_bands(&selection.used), selection, None, outcome, goal));
+        }
         loop {
-            let data = if let Opened::Matrix { .. } = self.opened {
-                None
-            } else {
-                Some(self.opened.data(&selection.used, None, setup.options, &setup.resources)?)
-            };
-            let mut stream = data
-                .as_ref()
-                .map(|data| Stream::new(data.source(), &setup.resources, self.needs(data, goal)))
-                .transpose()?;
-            let mut held = outcome.take().map_or_else(|| setup.outcome(Model::default(), &origins, &read), Ok)?;
-            let (statistics, samples) = match (&mut stream, &self.opened) {
-                (Some(stream), _) => scan(stream, self.solver(goal), self.shapes(goal))?,
-                (_, Opened::Matrix { matrix, n, .. }) => (
-                    Some(Statistics::new(*n, matrix.clone(), vec![0.0; matrix.nrows()]).of_bands(&selection.used)),
-                    Vec::new(),
-                ),
-                _ => unreachable!("all but a matrix have a stream"),
-            };
-            let (counts, mut bands) = (stream.as_ref().map(Stream::counts), available.bands(&selection));
-            let dead = self.dead_bands(statistics.as_ref(), counts, &bands, goal)?;
-            if dead.iter().any(Option::is_some) {
-                let partner = |slot: usize| {
-                    (goal == Goal::Solve(Method::Normalize) && dead[(slot + dead.len() / 2) % dead.len()].is_some())
-                        .then_some("its partner is skipped")
-                };
-                selection.drop_bands(available, |slot| dead[slot].or(partner(slot)).map(String::from));
-                self.check_bands(&mut selection, goal)?;
-                outcome = Some(held);
+            let data = self.opened.data(&selection.used, None, self.setup.options, &self.setup.resources)?;
+            let plan = self.scan_plan(goal);
+            let mut stream = plan.stream(data.source(), &self.setup.resources)?;
+            let Scanned { statistics, sample, image_samples } = plan.scan(&mut stream)?;
+
+            let bands = self.opened.available().bands(&selection);
+            if self.drop_bands(&mut selection, &empty_bands(stream.counts()), goal)? {
                 continue;
             }
-            let statistics = statistics.unwrap_or_else(|| {
-                Statistics::new(Some(0), faer::Mat::zeros(bands.len(), bands.len()), vec![0.0; bands.len()])
-            });
-            let model = &mut held.model;
-            if let (Some(data), Some(counts)) = (&data, counts) {
-                model.run = self.account(data, counts, &bands);
-                bands.iter_mut().for_each(|band| band.mean = Some(0.0));
-                if let Data::Scene(scene) = data {
-                    model.reading = scene.reading.clone();
+            if stream.counts().used < 2 && goal.spec().is_some() {
+                return Err(Error::Data(self.shortage(stream.counts(), &bands)));
+            }
+            if let Some(statistics) = &statistics {
+                check_finite(statistics, &bands)?;
+                let keeps_constant = matches!(goal, Goal::Summarise);
+                if !keeps_constant && self.drop_bands(&mut selection, &constant_bands(statistics), goal)? {
+                    continue;
                 }
             }
-            (model.reading.layers, model.reading.nodata) =
-                (available.sets.clone(), setup.options.nodata.map(|value| value.to_string()));
-            (model.n, model.bands, model.x_count, model.skipped) =
-                (statistics.n, bands, selection.x_count, selection.skipped);
-            if let Goal::Solve(method) = goal {
-                (model.method, model.standardized) =
-                    (method, setup.options.standardize && matches!(method, Method::Pca | Method::Stretch));
-            }
-            model.set_statistics(&statistics);
-            let pixels = data.as_ref().zip(stream).map(|(data, stream)| Pixels { data, stream, samples });
-            return solve(Fit { job: self, statistics, outcome: held, used: selection.used, pixels });
+            let nothing = || Statistics::new(Some(0), Mat::zeros(bands.len(), bands.len()), vec![0.0; bands.len()]);
+            let observations = Observations { stream, sample, image_samples, data: &data };
+            return solve(self.assemble(
+                statistics.unwrap_or_else(nothing),
+                selection,
+                Some(observations),
+                outcome,
+                goal,
+            ));
         }
     }
 
-    fn solver(&self, goal: Goal) -> Solver {
-        if matches!(goal, Goal::Solve(Method::Pca | Method::Cca)) { self.setup.options.solver } else { Solver::Eigen }
-    }
-
-    fn shapes(&self, goal: Goal) -> &'static [Shape] {
-        match goal {
-            Goal::Solve(Method::Cca) if self.opened.is_image() => &[Shape::Scattered, Shape::Lattice, Shape::Patches],
-            Goal::Solve(_) => &[Shape::Scattered],
-            _ => &[],
+    fn scan_plan(&self, goal: Goal) -> ScanPlan {
+        let Setup { command, options, .. } = self.setup;
+        let spec = goal.spec();
+        let image_samples: &[Shape] = spec.filter(|_| self.opened.is_image()).map_or(&[], |spec| spec.image_samples);
+        ScanPlan {
+            solver: if command.takes(&common::SOLVER) { options.solver } else { Solver::Eigen },
+            image_samples,
+            // The statistics, and the model's copy of them.
+            matrices: spec.map_or(2, |spec| spec.matrices_to_fit),
+            rereads: spec.is_some_and(|spec| spec.rereads || options.out.is_some() || options.stretch.is_some()),
         }
     }
 
-    fn needs(&self, data: &Data, goal: Goal) -> Needs {
-        let (layout, Goal::Solve(method)) = (data.source().layout(), goal) else {
-            return Needs { per_worker: 2 * working_bytes(data.source().layout().format.bands()), ..Needs::default() };
-        };
-        let (format, bands) = (&layout.format, layout.format.bands());
-        let partial = 4 * bands * bands * if method == Method::Mnf || self.solver(goal) == Solver::Svd { 2 } else { 1 };
-        let samples = self.shapes(goal).len()
-            * sample::wanted(format).min(layout.tiling.image.pixels())
-            * (format.pixel_bytes() + 8);
-        let drawing = self.drawing_needs(method, format);
-        Needs {
-            // Results wait at each level of the merge. The solver holds about eight square matrices, but only afterwards.
-            shared: samples + (partial * layout.tiling.count().ilog2() as usize).max(64 * bands * bands),
-            per_worker: working_bytes(bands)
-                + partial
-                + if method == Method::Mnf { Differencer::working_bytes(bands) } else { 0 },
-            per_pixel: drawing.per_pixel,
-            rereads: self.setup.options.out.is_some()
-                || matches!(method, Method::Mnf | Method::Change | Method::Normalize)
-                || self.setup.options.stretch.is_some(),
-        }
-    }
-
-    /// Refuses too few bands, and for `normalize` pairs the two sets up.
-    fn check_bands(&self, selection: &mut Selection, goal: Goal) -> Result<()> {
-        let (count, noun, available) = (selection.used.len(), self.opened.nouns().0, self.opened.available());
-        let (bands, fewest) = (available.bands(selection), if matches!(goal, Goal::Solve(_)) { 2 } else { 1 });
-        let names = |bands: &[Band]| {
-            listed(
-                bands.iter().map(|band| {
-                    band.file.as_ref().map_or(band.name.clone(), |file| format!("{} in {file}", band.name))
-                }),
-                4,
-            )
-        };
-        let mut reasons: Vec<String> =
-            selection.skipped.iter().rev().map(|skip| format!("{} ({})", skip.name, skip.reason)).collect();
-        reasons.dedup();
-        let skipped = if reasons.is_empty() { String::new() } else { format!("; skipped: {}", listed(&reasons, 5)) };
-        let origin = || {
-            let mut origins = self.opened.files(&Vec::from_iter(0..available.candidates.len())).0;
-            origins.dedup();
-            listed(origins.iter().map(|file| file.to_string_lossy()), 3)
-        };
-        match selection.x_count {
-            Some(x) if x == 0 || x == count => refuse!("one of the two sets has no usable {noun}{skipped}"),
-            _ if count == 0 => refuse!("there is no usable {noun} in {}{skipped}", origin()),
-            _ if count < fewest => {
-                refuse!("at least two usable {noun}s are needed, and there is only {}{skipped}", names(&bands))
-            }
-            _ if goal == Goal::Solve(Method::Stretch) && count != 3 => {
-                refuse!(
-                    "a decorrelation stretch takes three bands, and there are {count} ({}); pick three with --bands{skipped}",
-                    listed(bands.iter().map(|band| &band.name), 14)
-                )
-            }
-            Some(x) if goal == Goal::Solve(Method::Normalize) => {
-                // The names as they were before the two sets' were made unique.
-                let plain = |&index: &usize| {
-                    let candidate = &available.candidates[index];
-                    Band { date: None, name: candidate.given_name().into(), ..candidate.band.clone() }
-                };
-                let undated: Vec<Band> = selection.used.iter().map(plain).collect();
-                if 2 * x != count {
-                    refuse!(
-                        "the target has {} and the reference {}; pair them up with --bands or --exclude{skipped}",
-                        counted(x, noun),
-                        count - x
-                    );
-                }
-                // Two sensors number the same bands differently, so other numbers pair up in order.
-                if let Ok(order) = same_bands(&undated[..x], &undated[x..])
-                    && (0..x).all(|index| order.contains(&index))
-                {
-                    let reference: Vec<usize> = order.iter().map(|index| selection.used[x + index]).collect();
-                    selection.used[x..].copy_from_slice(&reference);
-                }
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// For each band, why it has to go. Refuses data that leaves nothing to analyse.
-    fn dead_bands(
-        &self,
-        statistics: Option<&Statistics>,
-        counts: Option<&PixelCounts>,
-        bands: &[Band],
+    /// Makes all of a model but its solution.
+    fn assemble<'f>(
+        &'f self,
+        statistics: Statistics,
+        selection: Selection,
+        observations: Option<Observations<'f>>,
+        outcome: Outcome,
         goal: Goal,
-    ) -> Result<Vec<Option<&'static str>>> {
-        if let Some(counts) = counts {
-            let empty: Vec<_> = counts.per_band.iter().map(|&valid| (valid == 0).then_some("no valid data")).collect();
-            if counts.in_some_band > 0 && empty.iter().any(Option::is_some) {
-                return Ok(empty);
-            }
-            if counts.used < 2 && matches!(goal, Goal::Solve(_)) {
-                refuse!("{}", self.shortage(counts, bands));
-            }
-        }
-        let Some(statistics) = statistics else { return Ok(Vec::new()) };
-        if let Some(band) = (0..bands.len()).find(|&band| !statistics.variance(band).is_finite()) {
-            refuse!(
-                "{} holds values too large to square, which may be fill; name that value with --nodata",
-                bands[band].name
-            );
-        }
-        // Resampling can leave a constant with a last digit that varies.
-        let is_constant = |band: usize| {
-            goal != Goal::Summarise && statistics.variance(band) <= (4.0 * f64::EPSILON * statistics.mean[band]).powi(2)
+    ) -> Fit<'f> {
+        let options = self.setup.options;
+        let mut model: Model<()> = Model {
+            n: statistics.n,
+            bands: self.opened.available().bands(&selection),
+            x_count: selection.x_count,
+            standardized: goal.spec().is_some() && options.standardize,
+            skipped: selection.skipped,
+            run: self.opening_account(observations.as_ref().map(|observations| observations.data)),
+            ..Model::default()
         };
-        Ok((0..bands.len()).map(|band| is_constant(band).then_some("constant")).collect())
-    }
-}
-
-impl Model {
-    /// Takes over the means (unless the bands have none), the variances and the covariance.
-    pub(super) fn set_statistics(&mut self, statistics: &Statistics) {
-        let analysed = |band: usize| {
-            if self.standardized { f64::from(statistics.variance(band) > 0.0) } else { statistics.variance(band) }
-        };
-        let total = (0..statistics.bands()).map(analysed).sum::<f64>().max(f64::MIN_POSITIVE);
-        for (index, band) in self.bands.iter_mut().enumerate() {
-            band.mean = band.mean.and(Some(statistics.mean[index]));
-            (band.variance, band.variance_percent) = (statistics.variance(index), 100.0 * (analysed(index) / total));
+        if let Some(Observations { data, stream, .. }) = &observations {
+            self.account_for(&mut model.run, data, stream.counts(), &model.bands);
+            for band in &mut model.bands {
+                band.mean = Some(0.0);
+            }
+            if let Data::Scene(scene) = data {
+                model.reading = scene.reading.clone();
+            }
         }
-        self.covariance = rows_of(statistics.covariance.as_ref());
+        model.reading.layers = self.opened.available().sets.clone();
+        model.reading.nodata = options.nodata.map(|value| value.to_string());
+        model.set_statistics(&statistics);
+        Fit { job: self, options, statistics, model, observations, used: selection.used, outcome }
     }
 }

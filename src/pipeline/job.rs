@@ -1,26 +1,118 @@
-//! What every command starts and ends with.
+//! What every command starts and ends with: checked options, opened inputs, and results put in place.
 
-use std::path::PathBuf;
+use std::io::Write;
 
 use super::Input;
-use super::data::Opened;
-use super::folder::Folder;
+use super::folder::{Folder, Origins};
+use super::method::{Accepts, Spec};
+use super::opened::Opened;
 use crate::error::{Result, refuse};
-use crate::model::{FORMAT, Method, Model};
-use crate::options::{Components, Options};
+use crate::message::message;
+use crate::methods::AnySolution;
+use crate::model::{self, Model, Run};
+use crate::options::{Command, Options, common};
 use crate::raster::Encoder;
-use crate::report::{self, ReportData};
+use crate::report::ReportData;
 use crate::select::Choice;
 use crate::stream::{Machine, Resources, Workers};
 
-const MOST_THREADS: usize = 1024;
+/// The name of the report in the output folder.
+pub const REPORT: &str = "report.html";
+
+/// In bytes.
+pub fn memory_budget(options: &Options) -> usize {
+    options.memory.unwrap_or_else(|| Machine::now().budget)
+}
 
 /// Checked options, and the means to carry them out.
 pub struct Setup<'a> {
-    pub command: &'static str,
+    pub command: &'static Command,
     pub options: &'a Options,
     pub resources: Resources<'a>,
     pub encoder: Encoder,
+}
+
+/// What a run has made besides its model.
+pub struct Outcome {
+    pub folder: Option<Folder>,
+    pub report: ReportData,
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(command: &'static Command, options: &'a Options) -> Result<Self> {
+        command.check(options)?;
+        Self::for_step(command, options)
+    }
+
+    /// For one step of an analysis, such as a transform. It passes over the options that are meant for other steps.
+    pub fn for_step(command: &'static Command, options: &'a Options) -> Result<Self> {
+        command.check_values(options)?;
+        let threads = options.threads.unwrap_or_else(|| Machine::now().cores.min(common::MOST_THREADS));
+        let has_every_core = options.threads.is_none() && threads > 1;
+        let workers = Workers::new(threads, has_every_core, options.watcher.as_deref().unwrap_or(&()));
+        let resources = Resources { workers, memory: memory_budget(options) };
+        Ok(Self { command, options, resources, encoder: Encoder::new(options.format, &options.co)? })
+    }
+
+    /// Opens one set of inputs, or two.
+    pub fn open(self, sets: Vec<Input<'a>>) -> Result<Job<'a>> {
+        let opened = Opened::new(sets, self.options, &self.resources)?;
+        opened.check_options(self.command, self.options)?;
+        Ok(Job { setup: self, opened })
+    }
+
+    pub fn has_folder(&self) -> bool {
+        self.options.out.is_some() && self.command.takes(&common::OUT)
+    }
+
+    pub fn wants_report(&self) -> bool {
+        self.has_folder() && !self.options.no_report
+    }
+
+    /// Takes hold of the output folder, if there is one.
+    pub fn begin(&self, origins: impl FnOnce() -> Origins) -> Result<Outcome> {
+        let watcher = self.resources.workers.watcher;
+        let open = |path| Folder::open(path, self.command.name, origins(), self.options.overwrite, watcher);
+        let folder = self.options.out.as_deref().filter(|_| self.has_folder()).map(open).transpose()?;
+        Ok(Outcome { folder, report: ReportData::default() })
+    }
+
+    /// Adds the report and the model to what is staged, and puts it all in place.
+    pub fn finish<S: AnySolution>(&self, mut model: Model<S>, outcome: Outcome) -> Result<Model<S>> {
+        model.outputs.clear();
+        model.source = None;
+        model.run = Run {
+            command: self.command.name.into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            inputs: Vec::new(),
+            ..model.run
+        };
+        let Some(mut folder) = outcome.folder else {
+            self.note_unwritten(&mut model.run);
+            return Ok(model);
+        };
+        if self.encoder.is_lossy() {
+            model.run.notes.push("this compression changes values, and blurs the edge of the no-data area".into());
+        }
+        if self.wants_report() {
+            let page = model.page(&outcome.report, self.options.invocation.as_deref(), &self.resources.workers)?;
+            folder.write(REPORT, |mut file| file.write_all(page.as_bytes()))?;
+        }
+        model.outputs = folder.record(&mut model.run)?;
+        folder.write(model::FILE_NAME, |file| model.write_json(file))?;
+        folder.commit(self.resources.workers.watcher)?;
+        Ok(model)
+    }
+
+    /// Says so if a file is asked for, and there is no folder for it.
+    fn note_unwritten(&self, run: &mut Run) {
+        let about_files = [&common::SCORES, &common::DENOISE, &common::FORMAT, &common::CO];
+        let given =
+            about_files.into_iter().find(|option| self.command.takes(option) && (option.is_given)(self.options));
+        if let Some(option) = given {
+            run.notes.push(self.options.spell(&message!({option.mention()} " writes nothing without " [out])));
+        }
+    }
 }
 
 /// A setup with its inputs.
@@ -29,110 +121,20 @@ pub struct Job<'a> {
     pub opened: Opened<'a>,
 }
 
-/// A result on its way to the output folder.
-pub struct Outcome {
-    pub model: Model,
-    pub folder: Option<Folder>,
-    pub evidence: ReportData,
-}
-
-impl<'a> Setup<'a> {
-    pub fn new(command: &'static str, options: &'a Options) -> Result<Self> {
-        let threads = options.threads.unwrap_or_else(|| Machine::now().cores.min(MOST_THREADS));
-        if !(1..=MOST_THREADS).contains(&threads) {
-            refuse!(usage: "--threads takes a number from 1 to {MOST_THREADS}");
-        }
-        if options.significance.is_some_and(|level| !(level > 0.0 && level < 1.0)) {
-            refuse!(usage: "--significance takes a probability between 0 and 1, such as 0.05");
-        }
-        if options.components == Some(Components::Count(0))
-            || options.stretch.is_some_and(|stretch| !stretch.are_valid())
-        {
-            refuse!(usage: "-k has to be at least 1, and --stretch two rising percentiles");
-        }
-        let mut workers = Workers::new(threads, options.watcher.as_deref().unwrap_or(&()));
-        workers.has_every_core = options.threads.is_none() && threads > 1;
-        let resources = Resources { workers, memory: options.memory.unwrap_or_else(|| Machine::now().budget) };
-        Ok(Self { command, options, resources, encoder: Encoder::new(options.format, &options.co)? })
-    }
-
-    /// Takes hold of the output folder, if there is one. `origins` identify the scene, and `read` must survive.
-    pub fn outcome(&self, model: Model, origins: &[PathBuf], read: &[PathBuf]) -> Result<Outcome> {
-        let open = |path: &PathBuf| {
-            Folder::open(path, self.command, (origins, read), self.options.overwrite, self.resources.workers.watcher)
-        };
-        Ok(Outcome { model, folder: self.options.out.as_ref().map(open).transpose()?, evidence: ReportData::default() })
-    }
-
-    pub fn wants_report(&self) -> bool {
-        self.options.out.is_some() && !self.options.no_report
-    }
-
-    /// How many of a model's components or pairs `-k` asks for.
-    pub fn kept(&self, model: &Model) -> usize {
-        let shares: Vec<f64> = model
-            .components
-            .iter()
-            .map(|c| c.variance)
-            .chain(model.pairs.iter().map(|pair| pair.squared_correlation))
-            .collect();
-        let total: f64 = shares.iter().sum();
-        let short_of = |percent: f64| {
-            shares
-                .iter()
-                .scan(0.0, |sum, share| Some(std::mem::replace(sum, *sum + share)))
-                .take_while(|sum| 100.0 * (sum / total) < percent)
-                .count()
-        };
-        match self.options.components.unwrap_or(Components::Count(3)) {
-            Components::Count(count) => count.min(shares.len()),
-            Components::All => shares.len(),
-            Components::Percent(percent) => short_of(percent).max(1),
-        }
-    }
-
-    /// As [`Self::kept`], but without `-k` as many as the model's own run kept.
-    pub fn kept_again(&self, model: &Model) -> usize {
-        let all = model.components.len().max(model.pairs.len());
-        if self.options.components.is_none() && model.run.kept > 0 { model.run.kept.min(all) } else { self.kept(model) }
-    }
-
-    /// Adds the report and the model to what is staged, and puts it all in place.
-    pub fn finish(&self, Outcome { mut model, folder, evidence }: Outcome) -> Result<Model> {
-        (model.run.command, model.run.version) = (self.command.into(), env!("CARGO_PKG_VERSION").into());
-        (model.format, model.outputs, model.run.inputs) = (FORMAT, Vec::new(), Vec::new());
-        if let Some(folder) = folder {
-            model.run.notes.extend(
-                self.encoder
-                    .is_lossy()
-                    .then(|| "this compression changes values, and blurs the edge of the no-data area".into()),
-            );
-            if self.wants_report() {
-                let page =
-                    report::page(&model, &evidence, self.options.invocation.as_deref(), &self.resources.workers)?;
-                folder.write("report.html", |mut file| std::io::Write::write_all(&mut file, page.as_bytes()))?;
-            }
-            folder.commit(&mut model, self.resources.workers.watcher)?;
-        }
-        Ok(model)
-    }
-}
-
 impl<'a> Job<'a> {
-    pub fn new(command: &'static str, sets: Vec<Input<'a>>, options: &'a Options) -> Result<Self> {
-        let setup = Setup::new(command, options)?;
-        Ok(Self { opened: Opened::new(sets, options, &setup.resources)?, setup })
-    }
-
-    /// Refuses a table for a method that looks at neighbouring pixels or makes a picture.
-    pub fn suited_to(self, method: Method) -> Result<Self> {
-        if matches!(method, Method::Mnf | Method::Stretch | Method::Change) && !self.opened.is_image() {
-            refuse!(usage: "{} needs images, with rows and columns", method.name());
+    /// Refuses an input that a method cannot work on.
+    pub fn check_suited_to(&self, spec: &Spec) -> Result<()> {
+        let name = spec.command.name;
+        match spec.accepts {
+            Accepts::Images if !self.opened.is_image() => refuse!(usage: "{name} needs images, with rows and columns"),
+            Accepts::Observations if self.opened.is_matrix() => {
+                refuse!(usage: "{name} needs observations, not a matrix")
+            }
+            _ => Ok(()),
         }
-        Ok(self)
     }
 
-    /// The bands that `--bands` and `--exclude` leave.
+    /// The bands that the options `bands` and `exclude` leave.
     pub fn listed(&self) -> Choice<'a> {
         Choice::Listed { bands: &self.setup.options.bands, exclude: &self.setup.options.exclude }
     }

@@ -1,26 +1,25 @@
-//! Scan, solve and project, for each command.
+//! The steps that every command goes through: open the inputs, scan them, write the outputs, and put those in place.
+//!
+//! No method is named here. Each plugs in through the traits of [`method`].
 
 mod account;
-mod canonical;
-mod change;
-mod components;
-mod cube;
-mod data;
-mod draw;
+mod bands;
 mod fit;
 mod folder;
-mod info;
 mod input;
 mod job;
-mod saved;
+pub mod method;
+mod opened;
+pub mod outputs;
+mod present;
+mod project;
 mod scan;
-mod summary;
+mod stretch;
+mod write;
 
-pub use canonical::cca;
-pub use change::{change, normalize};
-pub use components::{anomaly, mnf, pca, stretch};
-pub use cube::{Cube, Float};
-pub use info::{Info, info};
+pub use fit::{Fit, FitInputs, Goal, fit};
+pub use folder::Origins;
 pub use input::{Input, Sets};
-pub use saved::{apply, apply_pair, inverse};
-pub use summary::{Summary, merge};
+pub use job::{Job, Outcome, Setup, memory_budget};
+pub use opened::Data;
+pub use write::{Writer, make_room_for};

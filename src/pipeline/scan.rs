@@ -1,14 +1,103 @@
-//! The first pass: moments, and the samples that later steps need.
+//! The first pass: the statistics, and the samples that later steps need.
 
-use crate::analysis::accumulate::Accumulator;
+use crate::analysis::accumulate::{Accumulator, moments_bytes, working_bytes};
 use crate::analysis::factor::Factor;
 use crate::analysis::moments::Moments;
 use crate::analysis::sample::{self, Pattern, Picked, Sample, Shape};
-use crate::analysis::statistics::Statistics;
+use crate::analysis::statistics::{Statistics, matrix_bytes};
 use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::options::Solver;
-use crate::stream::Stream;
+use crate::stream::{Needs, Resources, Source, Stream};
+
+/// What a scan gathers, and what it has to leave room for.
+pub struct ScanPlan {
+    pub solver: Solver,
+    /// Besides the scattered sample.
+    pub image_samples: &'static [Shape],
+    /// The square matrices that are held after the scan.
+    pub matrices: usize,
+    /// Whether the source is read again after the scan.
+    pub rereads: bool,
+}
+
+pub struct Scanned {
+    /// `None` if no pixel is valid.
+    pub statistics: Option<Statistics>,
+    pub sample: Sample,
+    pub image_samples: Vec<Sample>,
+}
+
+impl ScanPlan {
+    /// A stream that has room for the scan and what follows it.
+    pub fn stream<'a>(&self, source: &'a dyn Source, resources: &'a Resources) -> Result<Stream<'a>> {
+        let (format, tiling) = (&source.layout().format, source.layout().tiling);
+        let bands = format.bands();
+        let partial = if self.solver == Solver::Svd { matrix_bytes(bands) } else { moments_bytes(bands) };
+        let sampled = sample::wanted(format).min(tiling.image.pixels());
+        let samples = (1 + self.image_samples.len()) * sampled * (format.pixel_bytes() + size_of::<usize>());
+        // A partial result may wait at each level of the merge. The solver's matrices come only after those are gone.
+        let waiting = partial * tiling.count().ilog2() as usize;
+        let held = samples + waiting.max(self.matrices * matrix_bytes(bands));
+
+        let mut stream = Stream::new(source, resources, held, self.rereads);
+        stream.make_room(Needs { per_worker: working_bytes(bands) + partial, ..Needs::default() })?;
+        Ok(stream)
+    }
+
+    pub fn scan(&self, stream: &mut Stream) -> Result<Scanned> {
+        let format = &stream.layout().format;
+        let mut patterns = self.patterns(stream, stream.layout().tiling.image.pixels() as u64);
+        let (statistics, mut picks) = match self.solver {
+            Solver::Eigen => {
+                let moments_of = |accumulator: &mut Accumulator, chunk: &Chunk| {
+                    accumulator.add(chunk);
+                    accumulator.take()
+                };
+                let (moments, picks) =
+                    gather(stream, &patterns, || Accumulator::new(format), moments_of, Moments::merge)?;
+                ((moments.weight > 0.0).then(|| moments.into()), picks)
+            }
+            Solver::Svd => {
+                let factor_of = |rows: &mut _, chunk: &Chunk| Factor::of(chunk, &format.units, rows);
+                let (factor, picks) = gather(stream, &patterns, || Factor::rows(format), factor_of, Factor::merge)?;
+                ((factor.weight > 0.0).then(|| factor.into()), picks)
+            }
+        };
+
+        // Where little of the image is valid, the patterns were too sparse to stand for it.
+        let denser = self.patterns(stream, stream.counts().used);
+        let is_too_sparse = |(first, dense): (&Pattern, &Pattern)| {
+            first.step > dense.step && (dense.step == 1 || first.is_much_sparser_than(dense))
+        };
+        if statistics.is_some() && patterns.iter().zip(&denser).any(is_too_sparse) {
+            patterns = denser;
+            picks = stream.pass("Sampling", || (), |(), chunk| Ok(pick(&patterns, chunk)), merge_picks)?;
+        }
+        let mut samples = picks.into_iter().zip(patterns).map(|(picked, pattern)| picked.into_sample(pattern, format));
+        let sample = samples.next().expect("there is always a scattered pattern");
+        Ok(Scanned { statistics, sample, image_samples: samples.collect() })
+    }
+
+    /// The patterns for an image with this many valid pixels.
+    fn patterns(&self, stream: &Stream, valid: u64) -> Vec<Pattern> {
+        let layout = stream.layout();
+        let shapes = [Shape::Scattered].into_iter().chain(self.image_samples.iter().copied());
+        shapes.map(|shape| Pattern::new(shape, layout.tiling.image, valid, sample::wanted(&layout.format))).collect()
+    }
+}
+
+/// One pass that sums up each chunk and picks the patterns' pixels from it.
+fn gather<S: Send, R: Send + Default>(
+    stream: &mut Stream,
+    patterns: &[Pattern],
+    start: impl Fn() -> S,
+    sum_up: impl Fn(&mut S, &Chunk) -> R + Sync,
+    merge: fn(R, R) -> R,
+) -> Result<(R, Vec<Picked>)> {
+    let work = |state: &mut S, chunk: &Chunk| Ok((sum_up(state, chunk), pick(patterns, chunk)));
+    stream.pass("Scanning", start, work, |a, b| (merge(a.0, b.0), merge_picks(a.1, b.1)))
+}
 
 fn pick(patterns: &[Pattern], chunk: &Chunk) -> Vec<Picked> {
     patterns.iter().map(|pattern| pattern.pick(chunk)).collect()
@@ -16,55 +105,4 @@ fn pick(patterns: &[Pattern], chunk: &Chunk) -> Vec<Picked> {
 
 fn merge_picks(a: Vec<Picked>, b: Vec<Picked>) -> Vec<Picked> {
     a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect()
-}
-
-/// The statistics, unless no pixel is valid, and one sample per shape.
-pub fn scan(stream: &mut Stream, solver: Solver, shapes: &[Shape]) -> Result<(Option<Statistics>, Vec<Sample>)> {
-    const STAGE: &str = "Scanning";
-    let (format, image) = (&stream.layout().format, stream.layout().tiling.image);
-    let patterns_for = |valid: u64| {
-        shapes.iter().map(|&shape| Pattern::new(shape, image, valid, sample::wanted(format))).collect::<Vec<_>>()
-    };
-    let mut patterns = patterns_for(image.pixels() as u64);
-    let (statistics, mut picks) = match solver {
-        Solver::Eigen => {
-            let work = |accumulator: &mut Accumulator, chunk: &Chunk| {
-                accumulator.add(chunk);
-                Ok((accumulator.take(), pick(&patterns, chunk)))
-            };
-            let (moments, picks) = stream.pass(
-                STAGE,
-                || Accumulator::new(format),
-                work,
-                |a: (Moments, _), b| (a.0.merge(b.0), merge_picks(a.1, b.1)),
-            )?;
-            ((moments.weight > 0.0).then(|| moments.into()), picks)
-        }
-        Solver::Svd => {
-            let work =
-                |rows: &mut _, chunk: &Chunk| Ok((Factor::of(chunk, &format.units, rows), pick(&patterns, chunk)));
-            let (factor, picks) = stream.pass(
-                STAGE,
-                || Factor::rows(format),
-                work,
-                |a: (Factor, _), b| (a.0.merge(b.0), merge_picks(a.1, b.1)),
-            )?;
-            ((factor.weight > 0.0).then(|| factor.into()), picks)
-        }
-    };
-    // Where little of the image is valid, the patterns were too sparse to stand for it.
-    let (valid, denser) = (stream.counts().used, patterns_for(stream.counts().used));
-    if valid > 0
-        && patterns
-            .iter()
-            .zip(&denser)
-            .any(|(first, dense)| first.step > dense.step && (dense.step == 1 || first.is_much_sparser_than(dense)))
-    {
-        patterns = denser;
-        picks = stream.pass("Sampling", || (), |(), chunk| Ok(pick(&patterns, chunk)), merge_picks)?;
-    }
-    Ok((
-        statistics,
-        picks.into_iter().zip(patterns).map(|(picked, pattern)| picked.into_sample(pattern, format)).collect(),
-    ))
 }

@@ -12,11 +12,12 @@ use crate::error::{Error, Result, refuse};
 use crate::stream::Watcher;
 
 /// The file format of the images.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum ImageFormat {
     /// GeoTIFF
     #[default]
-    #[value(aliases = ["tiff", "gtiff", "geotiff"])]
+    #[strum(to_string = "tif", serialize = "tiff", serialize = "gtiff", serialize = "geotiff")]
     Tif,
     /// Cloud-optimised GeoTIFF
     Cog,

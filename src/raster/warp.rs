@@ -12,20 +12,21 @@ use super::open::driver;
 use crate::number::Number;
 
 /// How a band is brought onto another grid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[expect(missing_docs, reason = "these are GDAL's methods, under GDAL's names")]
 pub enum Resampling {
-    #[value(alias = "near")]
+    #[strum(to_string = "nearest", serialize = "near")]
     Nearest,
-    #[value(alias = "mean")]
+    #[strum(to_string = "average", serialize = "mean")]
     Average,
     Bilinear,
     Cubic,
-    #[value(name = "cubicspline", alias = "cubic_spline")]
+    #[strum(to_string = "cubicspline", serialize = "cubic_spline")]
     CubicSpline,
     Lanczos,
     Mode,
-    #[value(alias = "med")]
+    #[strum(to_string = "median", serialize = "med")]
     Median,
     Min,
     Max,
@@ -35,7 +36,7 @@ pub enum Resampling {
 impl Resampling {
     /// The name that `--resampling` takes.
     pub(crate) fn name(self) -> String {
-        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().into()).unwrap_or_default()
+        self.to_string()
     }
 
     fn gdal_name(self) -> String {

@@ -19,9 +19,22 @@ pub const COLOURS: [RGBColor; 6] = [
 pub const INK: RGBColor = RGBColor(36, 41, 47);
 pub const MUTED: RGBColor = RGBColor(110, 119, 129);
 
+/// Sizes in the SVG's own pixels.
 const WIDTH: u32 = 420;
+pub const HEIGHT: u32 = 300;
 const MARGIN: u32 = 14;
-const BELOW: u32 = 44;
+const ROOM_BELOW_NUMBERS: u32 = 44;
+const ROOM_BESIDE_NUMBERS: u32 = 66;
+const ROOM_BELOW_NAMES: u32 = 24;
+const LETTER_WIDTH: u32 = 8;
+const NAME_PADDING: u32 = 12;
+
+/// The most names on an axis, and letters in a title and in a label inside the plot.
+const MOST_NAMES: usize = 24;
+const LONGEST_TITLE: usize = 40;
+pub const LONGEST_LABEL: usize = 28;
+/// More dots than this are drawn small and faint, so that their density shows.
+pub const FEW_DOTS: usize = 200;
 
 pub type Point = (f64, f64);
 
@@ -74,6 +87,7 @@ pub fn spanning(values: impl IntoIterator<Item = f64>) -> Range<f64> {
     }
 }
 
+/// A number on an axis, with as many digits as tell it from its neighbours.
 fn tick(value: f64, range: &Range<f64>) -> String {
     let (span, largest) = (range.end - range.start, range.start.abs().max(range.end.abs()));
     match value {
@@ -93,7 +107,11 @@ impl Axis {
     }
 
     fn title(&self) -> String {
-        if let Self::Numbers(title, _) | Self::Counts(title, _) = self { shortened(title, 40) } else { String::new() }
+        if let Self::Numbers(title, _) | Self::Counts(title, _) = self {
+            shortened(title, LONGEST_TITLE)
+        } else {
+            String::new()
+        }
     }
 
     fn label(&self, value: f64) -> String {
@@ -107,23 +125,20 @@ impl Axis {
     /// At most `most` of the names, evenly spread, with their places.
     fn names(&self, most: usize) -> Vec<(f64, String)> {
         let Self::Names(names) = self else { return Vec::new() };
-        names
-            .iter()
-            .enumerate()
-            .step_by(names.len().div_ceil(if names.len() > most { most / 3 } else { most }).max(1))
-            .map(|(at, name)| (at as f64, shortened(name, 14)))
-            .collect()
+        let step = if names.len() > most { names.len().div_ceil(most / 3) } else { 1 };
+        names.iter().enumerate().step_by(step).map(|(at, name)| (at as f64, name.clone())).collect()
     }
 
     /// The pixels that its labels take, across the axis.
     fn room(&self) -> u32 {
-        self.names(usize::MAX).iter().map(|name| 12 + 8 * name.1.chars().count() as u32).max().unwrap_or(66)
+        let longest = self.names(usize::MAX).iter().map(|(_, name)| name.chars().count() as u32).max();
+        longest.map_or(ROOM_BESIDE_NUMBERS, |letters| (NAME_PADDING + LETTER_WIDTH * letters).min(WIDTH * 2 / 3))
     }
 }
 
 impl Chart {
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { x, y, height: 300, marks: Vec::new(), legend: Vec::new() }
+        Self { x, y, height: HEIGHT, marks: Vec::new(), legend: Vec::new() }
     }
 
     /// Makes the plot as high as it is wide.
@@ -132,15 +147,15 @@ impl Chart {
     }
 
     fn has_upright_names(&self) -> bool {
-        let names = self.x.names(24);
+        let names = self.x.names(MOST_NAMES);
         names.len() as u32 * self.x.room() > WIDTH - self.y.room()
     }
 
     fn below(&self) -> u32 {
         match self.x {
             Axis::Names(_) if self.has_upright_names() => self.x.room(),
-            Axis::Names(_) => 24,
-            _ => BELOW,
+            Axis::Names(_) => ROOM_BELOW_NAMES,
+            _ => ROOM_BELOW_NUMBERS,
         }
     }
 
@@ -161,7 +176,7 @@ impl Chart {
         let legend = self
             .legend
             .into_iter()
-            .map(|(name, RGBColor(r, g, b))| (shortened(&name, 40), format!("#{r:02x}{g:02x}{b:02x}")))
+            .map(|(name, RGBColor(r, g, b))| (shortened(&name, LONGEST_TITLE), format!("#{r:02x}{g:02x}{b:02x}")))
             .collect();
         Figure { title: title.into(), caption: caption.into(), svg, legend }
     }
@@ -189,11 +204,11 @@ impl Chart {
         mesh.max_light_lines(0).bold_line_style(RGBColor(230, 233, 237)).axis_style(MUTED).draw()?;
 
         let anchored = |colour, side| font(colour).pos(Pos::new(side, VPos::Center));
-        for (at, name) in self.y.names(24) {
+        for (at, name) in self.y.names(MOST_NAMES) {
             let (left, level) = chart.backend_coord(&(x.start, -at));
             root.draw_text(&name, &anchored(INK, HPos::Right), (left - 6, level))?;
         }
-        for (at, name) in self.x.names(24) {
+        for (at, name) in self.x.names(MOST_NAMES) {
             let (middle, bottom) = chart.backend_coord(&(at, y.start));
             match self.has_upright_names() {
                 true => root.draw_text(
@@ -210,13 +225,13 @@ impl Chart {
                 Mark::Line(points, colour) => plot.draw(&PathElement::new(points.clone(), colour.stroke_width(2)))?,
                 Mark::Bar(corners, colour) => plot.draw(&Rectangle::new(*corners, colour.filled()))?,
                 Mark::Label(at, text, colour, side) => plot.draw(&Text::new(
-                    shortened(text, 16),
+                    shortened(text, LONGEST_LABEL),
                     *at,
                     ("sans-serif", 15).into_font().color(colour).pos(Pos::new(*side, VPos::Center)),
                 ))?,
                 Mark::Dots(points, colour) => {
                     let (radius, style) =
-                        if points.len() > 200 { (2, colour.mix(0.3).filled()) } else { (3, colour.filled()) };
+                        if points.len() > FEW_DOTS { (2, colour.mix(0.3).filled()) } else { (3, colour.filled()) };
                     points
                         .iter()
                         .filter(|at| x.contains(&at.0) && y.contains(&at.1))

@@ -1,17 +1,75 @@
-//! Previews as embedded PNGs.
+//! The pictures of a report: what a method asks for, and the embedded PNG that it becomes.
 
 use base64::Engine;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 
-use super::preview::{Preview, Style};
+use super::preview::Preview;
+use super::tables::labels;
 use crate::analysis::percentiles::Percentiles;
-use crate::model::{Method, Model};
-use crate::words::{figure, listed};
+use crate::model::Band;
 
-const CHANGED: [u8; 3] = [213, 94, 0];
-const UNCHANGED: [u8; 3] = [226, 229, 233];
+/// The pixels that a picture's stretch is measured on.
+const STRETCH_SAMPLE: usize = 8192;
+/// The few large distances are what matters, so little is clipped at the top.
+const DISTANCE_STRETCH: Percentiles = Percentiles { low: 1.0, high: 99.7 };
+/// How far along many bands the red, green and blue of a composite lie.
+const COMPOSITE_PLACES: [f64; 3] = [0.8, 0.55, 0.3];
 
+/// A band that a picture is made from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plane {
+    Input(usize),
+    Output { output: usize, band: usize },
+}
+
+/// How values become colours. No data is black.
+#[derive(Clone)]
+pub enum Style {
+    /// They are already levels from 1 to 255.
+    Levels,
+    /// They are stretched.
+    Values,
+    /// They are squared distances.
+    Distances,
+    /// Each is the number of its colour.
+    Classes(Vec<[u8; 3]>),
+}
+
+/// A picture that a method wants in its report.
+#[derive(Clone)]
+pub struct PictureSpec {
+    pub title: String,
+    pub caption: String,
+    pub style: Style,
+    /// One, or red, green and blue.
+    pub planes: Vec<Plane>,
+}
+
+impl PictureSpec {
+    /// A composite of the input's `bands`, of which the first is its band number `first`, from 0.
+    pub fn of_input(title: &str, first: usize, bands: &[Band]) -> Self {
+        Self::composite(title, bands, Style::Values, |band| Plane::Input(first + band))
+    }
+
+    /// A composite of an output that has these bands.
+    pub fn of_output(title: &str, output: usize, bands: &[Band], style: Style) -> Self {
+        Self::composite(title, bands, style, |band| Plane::Output { output, band })
+    }
+
+    fn composite(title: &str, bands: &[Band], style: Style, plane: impl Fn(usize) -> Plane) -> Self {
+        let shown = match bands.len() {
+            ..3 => vec![0],
+            3 => vec![0, 1, 2],
+            count => COMPOSITE_PLACES.map(|along| (along * count as f64) as usize).into(),
+        };
+        let names = labels(&shown.iter().map(|&band| bands[band].clone()).collect::<Vec<_>>()).join(", ");
+        let caption = if shown.len() == 3 { format!("{names} as RGB") } else { names };
+        Self { title: title.into(), caption, style, planes: shown.into_iter().map(plane).collect() }
+    }
+}
+
+/// A picture as the page holds it.
 pub struct Picture {
     pub title: String,
     pub caption: String,
@@ -19,120 +77,50 @@ pub struct Picture {
     pub size: (usize, usize),
 }
 
-/// A picture that is yet to be encoded.
-pub struct View<'a> {
-    title: String,
-    caption: String,
-    style: Style,
-    size: (usize, usize),
-    planes: Vec<&'a [f32]>,
+impl Picture {
+    pub fn of(Preview { spec, size, planes }: &Preview) -> Self {
+        let samples = match (&spec.style, &planes[..]) {
+            (Style::Classes(colours), [classes, ..]) => {
+                let colour = |class: &f32| colours.get(*class as usize).filter(|_| class.is_finite()).copied();
+                classes.iter().flat_map(|class| colour(class).unwrap_or_default()).collect()
+            }
+            (style, [red, green, blue]) => {
+                let [red, green, blue] = [red, green, blue].map(|plane| levels(plane, style));
+                let pixels: Vec<[u8; 3]> = red.iter().zip(&green).zip(&blue).map(|((&r, &g), &b)| [r, g, b]).collect();
+                pixels.into_flattened()
+            }
+            (style, _) => levels(&planes[0], style),
+        };
+        Self { title: spec.title.clone(), caption: spec.caption.clone(), uri: data_uri(&samples, *size), size: *size }
+    }
 }
 
-/// Gray or RGB, by how many bytes there are.
+/// From 1 to 255, with 0 for NaN.
+fn levels(plane: &[f32], style: &Style) -> Vec<u8> {
+    match style {
+        Style::Values => stretched(plane, Percentiles::default(), |value| value),
+        Style::Distances => stretched(plane, DISTANCE_STRETCH, f32::sqrt),
+        Style::Levels | Style::Classes(_) => plane.iter().map(|&level| level as u8).collect(),
+    }
+}
+
+fn stretched(plane: &[f32], percentiles: Percentiles, scale: impl Fn(f32) -> f32) -> Vec<u8> {
+    // An odd step does not keep to the same columns of an even width.
+    let sampled = plane.iter().step_by((plane.len() / STRETCH_SAMPLE) | 1).filter(|value| value.is_finite());
+    let mut values: Vec<f64> = sampled.map(|&value| scale(value).into()).collect();
+    let [low, high] =
+        if values.is_empty() { [0.0; 2] } else { percentiles.of_values(&mut values).map(|end| end as f32) };
+    let gain = 254.0 / (high - low).max(f32::MIN_POSITIVE * 256.0);
+    plane.iter().map(|&value| (1.0 + (scale(value) - low) * gain).clamp(1.0, 255.0) as u8).collect()
+}
+
+/// A PNG of gray or RGB samples, by how many there are, as a `data:` address.
 pub fn data_uri(samples: &[u8], (width, height): (usize, usize)) -> String {
-    let (colour, mut png) = (
-        if samples.len() == width * height { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 },
-        Vec::with_capacity(samples.len()),
-    );
+    let colour = if samples.len() == width * height { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 };
+    let mut png = Vec::with_capacity(samples.len());
     let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Up);
     encoder.write_image(samples, width as u32, height as u32, colour).expect("the samples fill the image");
     let mut uri = String::from("data:image/png;base64,");
     base64::engine::general_purpose::STANDARD.encode_string(png, &mut uri);
     uri
-}
-
-fn colours<T: AsRef<str>>(names: &[T]) -> String {
-    format!("{} as RGB", listed(names, 3))
-}
-
-fn caption(model: &Model, preview: &Preview) -> String {
-    let component = model.components.iter().find(|component| component.name == preview.name);
-    let pair =
-        preview.name.strip_prefix(['U', 'V']).and_then(|number| model.pairs.get(number.parse::<usize>().ok()? - 1));
-    match (component, pair, preview.style) {
-        (Some(component), ..) => {
-            component.snr.map_or(format!("{:.1}% of the variance", component.variance_percent), |snr| {
-                format!("signal to noise {}", figure(snr))
-            })
-        }
-        (_, Some(pair), _) => format!("r = {:.3}", pair.correlation),
-        (.., Style::ChangeMap) => "orange where the ground changed".into(),
-        (.., Style::Distances) if model.method == Method::Change => "brighter is stronger change".into(),
-        (.., Style::Distances) => "brighter is further from the mean".into(),
-        _ if preview.bands.len() == 3 => colours(&preview.bands),
-        _ => listed(&preview.bands, 1),
-    }
-}
-
-pub fn views<'a>(model: &Model, previews: &'a [Preview]) -> Vec<View<'a>> {
-    let view = |preview: &'a Preview| View {
-        title: preview.name[..1].to_uppercase() + &preview.name[1..],
-        caption: caption(model, preview),
-        style: preview.style,
-        size: preview.size,
-        planes: preview.planes.iter().map(Vec::as_slice).collect(),
-    };
-    let mut views: Vec<View> = previews.iter().map(view).collect();
-    match model.method {
-        Method::Cca => views.sort_by_key(|view| view.title[1..].to_string()),
-        Method::Change => views.sort_by_key(|view| view.style == Style::Distances),
-        Method::Pca | Method::Mnf if views.get(2).is_some_and(|third| third.style == Style::Levels) => {
-            let names: Vec<&str> = views[..3].iter().map(|view| view.title.as_str()).collect();
-            let planes = views[..3].iter().map(|view| view.planes[0]).collect();
-            views.insert(3, View { title: "Composite".into(), caption: colours(&names), planes, ..views[0] });
-        }
-        _ => {}
-    }
-    views
-}
-
-impl View<'_> {
-    /// No data is black.
-    fn levels(&self, plane: &[f32]) -> Vec<u8> {
-        let stretched = |percentiles: Percentiles, scale: fn(f32) -> f32| {
-            let mut values: Vec<f64> = plane
-                .iter()
-                .step_by(1 | (plane.len() / 8192))
-                .filter(|value| value.is_finite())
-                .map(|&value| scale(value).into())
-                .collect();
-            let [low, high] =
-                if values.is_empty() { [0.0; 2] } else { percentiles.of_values(&mut values).map(|end| end as f32) };
-            let gain = 254.0 / (high - low).max(f32::MIN_POSITIVE * 256.0);
-            plane.iter().map(|&value| (1.0 + (scale(value) - low) * gain).clamp(1.0, 255.0) as u8).collect()
-        };
-        match self.style {
-            Style::Values => stretched(Percentiles::default(), |value| value),
-            Style::Distances => stretched(Percentiles { low: 1.0, high: 99.7 }, f32::sqrt),
-            _ => plane.iter().map(|&level| level as u8).collect(),
-        }
-    }
-
-    pub fn picture(&self) -> Picture {
-        let samples = match self.planes[..] {
-            [map] if self.style == Style::ChangeMap => map
-                .iter()
-                .flat_map(|&class| {
-                    if class == 1.0 {
-                        CHANGED
-                    } else if class == 0.0 {
-                        UNCHANGED
-                    } else {
-                        [0; 3]
-                    }
-                })
-                .collect(),
-            [red, green, blue] => {
-                let [red, green, blue] = [red, green, blue].map(|plane| self.levels(plane));
-                red.iter().zip(&green).zip(&blue).map(|((&r, &g), &b)| [r, g, b]).collect::<Vec<_>>().into_flattened()
-            }
-            _ => self.levels(self.planes[0]),
-        };
-        Picture {
-            title: self.title.clone(),
-            caption: self.caption.clone(),
-            uri: data_uri(&samples, self.size),
-            size: self.size,
-        }
-    }
 }

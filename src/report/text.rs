@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::sections::{Section, Table, printout};
-use crate::model::Model;
+use super::tables::{Section, Table};
 
 /// Sections with a blank line between them.
 pub struct Printout(pub Vec<Section>);
@@ -25,7 +24,7 @@ fn write_table(out: &mut Formatter, table: &Table) -> fmt::Result {
         row.iter().zip(&widths).skip(1).try_for_each(|(cell, &width)| write!(out, "  {:>width$}", printable(cell)))?;
         writeln!(out)?;
     }
-    if table.more > 0 { writeln!(out, "... and {} more (--json lists all)", table.more) } else { Ok(()) }
+    if table.more > 0 { writeln!(out, "... and {} more in the model", table.more) } else { Ok(()) }
 }
 
 impl Display for Printout {
@@ -44,12 +43,5 @@ impl Display for Printout {
             }
         }
         Ok(())
-    }
-}
-
-/// The tables that the command prints.
-impl Display for Model {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        Printout(printout(self)).fmt(out)
     }
 }

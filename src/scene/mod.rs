@@ -114,7 +114,7 @@ impl<'a> Scene<'a> {
             used.iter().map(|&index| catalogue.available.candidates[index].band.name.as_str()).collect();
         let mut decisions = [missing.decisions(&names), account(&inputs, &facts, &names)].concat();
         decisions.extend(frame.cropped.then(|| "Cropped to the area that every band covers".into()));
-        decisions.extend(catalogue.mask.as_ref().map(|mask| format!("Masked by {}", mask.address)));
+        decisions.extend(catalogue.mask.as_ref().map(|mask| format!("Masked by {}", mask.address.file_name())));
         let reading = ReadSettings {
             fill: missing.inferred.clone(),
             alpha_mask: inputs.iter().any(|input| input.has_alpha),

@@ -3,6 +3,12 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+const LEAST_BUDGET: u64 = 32 << 20;
+const MOST_BUDGET: u64 = 2 << 30;
+
+/// Asking the system takes longer than a small job does, so an answer is used again for this long.
+const ANSWER_LIFETIME: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy)]
 pub struct Machine {
     pub cores: usize,
@@ -11,29 +17,32 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Finding out takes longer than a small job does, so an answer stands for a second.
     pub fn now() -> Self {
         static LAST: Mutex<Option<(Instant, Machine)>> = Mutex::new(None);
         let mut last = LAST.lock().expect("no panic under this lock");
-        last.take_if(|last| last.0.elapsed() > Duration::from_secs(1));
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        last.get_or_insert_with(|| (Instant::now(), Self { cores: cores(), budget: default_memory() })).1
+        if let Some((asked, machine)) = *last
+            && asked.elapsed() < ANSWER_LIFETIME
+        {
+            return machine;
+        }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let budget = (available_memory().unwrap_or(MOST_BUDGET) / 4).clamp(LEAST_BUDGET, MOST_BUDGET);
+        let machine = Self { cores, budget: budget as usize };
+        *last = Some((Instant::now(), machine));
+        machine
     }
 }
 
-/// A quarter of the available memory, cgroup limits included, and at most 2 GiB.
-fn default_memory() -> usize {
-    const MOST: u64 = 2 << 30;
-    let Ok(mut system) = sysinfo::System::new() else { return MOST as usize / 4 };
+/// In bytes, within the limits of this process's control groups.
+fn available_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+    let own_group = sysinfo::get_current_pid().ok().and_then(|pid| {
         let refresh = sysinfo::ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[pid]), false, refresh);
         system.process(pid)?.cgroup_limits()
     });
-    // A cgroup's page cache gives way when memory is asked for, so only its resident memory is taken.
-    let groups = [own, system.cgroup_limits()].into_iter().flatten();
-    let available =
-        groups.map(|group| group.total_memory.saturating_sub(group.rss)).fold(system.available_memory(), u64::min);
-    (available / 4).clamp(32 << 20, MOST) as usize
+    // A group's page cache gives way when memory is asked for, so only its resident memory counts as taken.
+    let groups = [own_group, system.cgroup_limits()].into_iter().flatten();
+    Some(groups.map(|group| group.total_memory.saturating_sub(group.rss)).fold(system.available_memory(), u64::min))
 }

@@ -20,21 +20,21 @@ pub struct Workers<'a> {
 }
 
 impl<'a> Workers<'a> {
-    pub fn new(threads: usize, watcher: &'a dyn Watcher) -> Self {
-        Self { threads, helpers: OnceLock::new(), watcher, has_every_core: false }
+    pub fn new(threads: usize, has_every_core: bool, watcher: &'a dyn Watcher) -> Self {
+        Self { threads, helpers: OnceLock::new(), watcher, has_every_core }
     }
 
     pub fn threads(&self) -> usize {
         self.threads
     }
 
-    /// Runs tasks `0..count`, one thread per seat, and merges the results.
+    /// Runs tasks `0..count`, one thread per state, and merges the results.
     ///
     /// Results merge along a fixed binary tree, each pair by whichever thread finishes it. So the outcome does not
     /// depend on the threads, no merge happens under a lock, and few results wait at any time.
     pub fn reduce<S: Send, R: Send>(
         &self,
-        seats: &mut [S],
+        states: &mut [S],
         count: usize,
         task: impl Fn(&mut S, usize) -> Result<R> + Sync,
         merge: impl Fn(R, R) -> R + Sync,
@@ -42,13 +42,13 @@ impl<'a> Workers<'a> {
         let next = AtomicUsize::new(0);
         let tree = Tree { waiting: Mutex::default(), count };
         let failures = Mutex::new(Vec::new());
-        let work = |seat: &mut S| {
+        let work = |state: &mut S| {
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 if index >= count {
                     break;
                 }
-                match if self.watcher.should_stop() { Err(Error::Interrupted) } else { task(seat, index) } {
+                match if self.watcher.should_stop() { Err(Error::Interrupted) } else { task(state, index) } {
                     Ok(result) => tree.add(index, result, &merge),
                     Err(error) => {
                         next.fetch_max(count, Ordering::Relaxed);
@@ -57,11 +57,11 @@ impl<'a> Workers<'a> {
                 }
             }
         };
-        let (own, others) = seats.split_first_mut().expect("there is at least one seat");
+        let (own, others) = states.split_first_mut().expect("there is at least one state");
         let start = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
         match (count > 1 && !others.is_empty()).then(|| self.helpers.get_or_init(start)) {
             Some(Some(helpers)) => helpers.in_place_scope(|scope| {
-                others.iter_mut().take(count - 1).for_each(|seat| scope.spawn(|_| work(seat)));
+                others.iter_mut().take(count - 1).for_each(|state| scope.spawn(|_| work(state)));
                 work(own);
             }),
             _ => work(own),
@@ -79,8 +79,8 @@ impl<'a> Workers<'a> {
         items: &[T],
         task: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let seats = &mut vec![(); threads.clamp(1, self.threads())];
-        Ok(self.reduce(seats, items.len(), |_, index| Ok(vec![task(&items[index])?]), joined)?.unwrap_or_default())
+        let states = &mut vec![(); threads.clamp(1, self.threads())];
+        Ok(self.reduce(states, items.len(), |_, index| Ok(vec![task(&items[index])?]), joined)?.unwrap_or_default())
     }
 }
 
@@ -121,7 +121,7 @@ mod tests {
     #[test]
     fn the_shape_of_the_merge_does_not_depend_on_threads() {
         for threads in [1, 2, 7] {
-            let workers = Workers::new(threads, &());
+            let workers = Workers::new(threads, false, &());
             let shape =
                 workers.reduce(&mut vec![(); threads], 7, |_, at| Ok(at.to_string()), |a, b| format!("({a}{b})"));
             assert_eq!(shape.unwrap().unwrap(), "(((01)(23))((45)6))");

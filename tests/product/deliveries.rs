@@ -226,7 +226,7 @@ fn empty_and_constant_bands_go_and_copies_lower_the_rank() {
     let cube = Cube::small(3);
     let dead = cube.pick([0, 0]).map(|band, x, _, _| if band == 0 || x < 30 { f64::NAN } else { 7.0 });
     cube.and(&dead).and(&cube.pick([1])).write_bands(&scratch, "scene/B{}_clip.tif", "1 2 3 4 5 10", DECLARED_ZERO);
-    let model = scratch.model("scene/* -k all --out pcs");
+    let model = scratch.pca("scene/* -k all --out pcs");
     cube.pick([0, 1, 2, 1]).assert_described_by(&model);
     assert_eq!([reason(&model, "B4"), reason(&model, "B5")], ["no valid data", "constant"]);
     assert!(model.components[3].variance == 0.0 && model.run.notes[0].contains("rank 3"));

@@ -190,13 +190,17 @@ impl Cube {
 
     /// The model holds the statistics of exactly these pixels.
     #[track_caller]
-    pub fn assert_described_by(&self, model: &Model) {
+    pub fn assert_described_by<S>(&self, model: &Model<S>) {
         let (n, mean, covariance) = self.statistics();
         assert_eq!((model.n, model.bands.len()), (Some(n as u64), mean.len()));
-        let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
-        let spread = largest(&covariance.concat());
-        assert_close(model.mean(), mean.clone(), 1e-12 * (largest(&mean) + spread.sqrt()));
-        assert_close(model.covariance.concat(), covariance.concat(), 1e-10 * spread);
+        // Each figure is held to the scale of its own bands, so that a small band is not lost beside a large one.
+        let deviation = |band: usize| covariance[band][band].sqrt();
+        for (i, found) in model.mean().into_iter().enumerate() {
+            assert_close([found], [mean[i]], 1e-12 * (mean[i].abs() + deviation(i)));
+            for (j, &found) in model.covariance[i].iter().enumerate() {
+                assert_close([found], [covariance[i][j]], 1e-10 * deviation(i) * deviation(j));
+            }
+        }
     }
 }
 

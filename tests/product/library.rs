@@ -31,7 +31,7 @@ fn slices_in_either_order_and_files_give_one_result() {
     assert_close(restored.values, by_band, 1e-8);
 
     model.save(scratch.at("saved.json")).unwrap();
-    assert_eq!(Model::load(scratch.at("saved.json")).unwrap().components, model.components);
+    assert_eq!(Model::load(scratch.at("saved.json")).unwrap().solution, model.solution.into());
     assert!(matches!(Array::image(&shorts, 3, 300, 601), Err(Error::Usage(_))));
 }
 

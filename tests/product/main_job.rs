@@ -8,7 +8,7 @@ use crate::support::{Scratch, assert_close, variances};
 #[test]
 fn the_real_sample_gives_georeferenced_stretched_images() {
     let scratch = Scratch::new();
-    let model = scratch.model("samples/olinda/*.tif --out pcs");
+    let model = scratch.pca("samples/olinda/*.tif --out pcs");
     let bands = [1, 2, 3, 4, 5, 7].map(|band| Cube::read(&scratch.at(&format!("samples/olinda/B{band}.tif"))));
     let cube = bands.into_iter().reduce(|all, band| all.and(&band)).unwrap();
     cube.assert_described_by(&model);
@@ -52,7 +52,7 @@ fn scores_are_centred_and_uncorrelated_and_keep_the_holes() {
         Storage { options: "TILED=YES COMPRESS=DEFLATE", ..DECLARED_ZERO },
     );
     for option in ["", "--standardize", "--solver svd"] {
-        let model = scratch.model(&format!("scene -k all --scores --out pcs {option}"));
+        let model = scratch.pca(&format!("scene -k all --scores --out pcs {option}"));
         cube.assert_described_by(&model);
         let (scores, variances) = (Cube::read(&scratch.at("pcs/scores.tif")), variances(&model));
         let (n, mean, covariance) = scores.map(|k, _, _, score| score / variances[k].sqrt()).statistics();
@@ -152,7 +152,7 @@ fn a_small_valid_patch_still_gets_its_own_stretch() {
 #[test]
 fn components_by_share_of_variance() {
     let scratch = Scratch::new();
-    let model = scratch.model("samples/olinda -k 99.5% --out pcs --no-report");
+    let model = scratch.pca("samples/olinda -k 99.5% --out pcs --no-report");
     let needed = 1 + model.components.iter().filter(|component| component.cumulative_percent < 99.5).count();
     assert_eq!((model.outputs.len(), needed), (4, 4));
 }

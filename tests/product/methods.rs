@@ -26,7 +26,7 @@ fn the_svd_solver_resolves_what_the_covariance_cannot() {
         (0..4).map(|k| 0.5 * sign(band & k) * scales[k] * sign((x + 256 * y) & (0x101 << k))).sum()
     });
     cube.write::<f64>(&scratch.at("a.tif"), TILED);
-    let found = variances(&scratch.model("a.tif --solver svd --nodata none"));
+    let found = variances(&scratch.pca("a.tif --solver svd --nodata none"));
     assert_close(found.iter().zip(scales).map(|(variance, scale)| variance / (scale * scale)), [1.0; 4], 1e-4);
 }
 
@@ -45,14 +45,15 @@ fn noise_is_measured_across_chunk_edges_and_not_across_holes() {
     cube.write::<u16>(&scratch.at("tiles.tif"), Storage { fill: 0.0, declared: true, ..TILED });
     cube.write::<f32>(&scratch.at("raw.tif"), TIFF);
     for file in ["tiles.tif", "raw.tif"] {
-        let model = scratch.model(&format!("mnf {file}"));
+        let model = scratch.fitted::<pcimage::methods::Mnf>(&format!("mnf {file}"));
+        let variances: Vec<f64> = model.components.iter().map(|component| component.variance).collect();
         let weights =
             matrix(&model.components.iter().map(|component| component.coefficients.clone()).collect::<Vec<_>>());
         assert_close(entries(&weights * &noise * weights.transpose()), identity(4), 1e-9);
-        let diagonal = identity(4).zip(variances(&model).repeat(4)).map(|(one, variance)| one * variance);
+        let diagonal = identity(4).zip(variances.repeat(4)).map(|(one, variance)| one * variance);
         assert_close(entries(&weights * matrix(&cube.statistics().2) * weights.transpose()), diagonal, 1e-8);
         assert!(
-            variances(&model).is_sorted_by(|a, b| a >= b)
+            variances.is_sorted_by(|a, b| a >= b)
                 && model.components[0].snr == Some(model.components[0].variance - 1.0)
         );
     }
@@ -117,14 +118,14 @@ fn variates_have_the_canonical_structure_whatever_the_units() {
     dependent.write::<f64>(&scratch.at("x.tif"), TIFF);
     cube.pick(2..5).write::<u16>(&scratch.at("y.tif"), TILED);
     cube.write::<u16>(&scratch.at("both.tif"), TIFF);
-    let model = scratch.model("cca --x x.tif --y y.tif --scores --out cca");
-    let r = |model: &pcimage::Model| model.pairs.iter().map(|pair| pair.correlation).collect::<Vec<_>>();
-    assert_close(r(&model), r(&scratch.model("cca both.tif --x 1,2 --y 3-5")), 1e-9);
+    let model = scratch.cca("cca --x x.tif --y y.tif --scores --out cca");
+    let r = |model: &pcimage::methods::Cca| model.pairs.iter().map(|pair| pair.correlation).collect::<Vec<_>>();
+    assert_close(r(&model), r(&scratch.cca("cca both.tif --x 1,2 --y 3-5")), 1e-9);
     let [a, b] = r(&model)[..] else { panic!("two pairs") };
     let structure = [[1.0, 0.0, a, 0.0], [0.0, 1.0, 0.0, b], [a, 0.0, 1.0, 0.0], [0.0, b, 0.0, 1.0]];
     assert_close(Cube::read(&scratch.at("cca/scores.tif")).statistics().2.concat(), structure.concat(), 1e-6);
     assert_eq!(scratch.listing("cca"), "U1.tif U2.tif V1.tif V2.tif model.json report.html scores.tif");
-    assert!(model.pairs[0].p_value < Some(1e-9));
+    assert!(model.pairs[0].p_value.unwrap() < 1e-9);
 }
 
 #[test]
@@ -136,11 +137,11 @@ fn unrelated_scenes_are_significant_about_as_often_as_chance() {
     };
     let scene = |seed| Cube::scene(2, 170, 130, seed);
     let alarms =
-        (0..60).filter(|seed| fit(&scene(2 * seed), &scene(2 * seed + 1)).pairs[0].p_value < Some(0.1)).count();
+        (0..60).filter(|seed| fit(&scene(2 * seed), &scene(2 * seed + 1)).pairs[0].p_value.unwrap() < 0.1).count();
     assert!((1..=12).contains(&alarms), "{alarms} of 60");
 
     let white = |seed| scene(0).map(|_, _, _, _| 0.0).noisy(1.0, seed);
-    assert!(fit(&white(1), &white(2)).effective_n > Some(0.98 * 130.0 * 170.0));
+    assert!(fit(&white(1), &white(2)).effective_n.unwrap() > 0.98 * 130.0 * 170.0);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn merged_models_equal_the_whole() {
     cube.without(|_, y| y < 30).write_bands(&scratch, "south/B{}.tif", "1 2 3", ZERO_FILL);
     scratch.run("north --out a");
     scratch.run("south --bands 3,1,2 --out b");
-    let pooled = scratch.model("merge a/model.json b/model.json --out pooled");
+    let pooled = scratch.pca("merge a/model.json b/model.json --out pooled");
     cube.assert_described_by(&pooled);
     assert_close(
         pooled.components[0].stretch.map(|end| end / pooled.components[0].variance.sqrt()),
@@ -99,11 +99,26 @@ fn a_damaged_or_later_model_is_refused_with_the_cause() {
         (edited("/format", json!(999)), "format 999"),
         (edited("/components/1/coefficients", json!([1, 2])), "one coefficient"),
         (edited("/covariance/0/1", json!(0)), "not symmetric"),
-        (edited("/method", json!("cca")), "x_count"),
+        (edited("/method", json!("cca")), "missing field `pairs`"),
+        (edited("/method", json!("ica")), "does not know"),
         (text[..text.len() / 2].into(), "not a whole pcimage model"),
     ] {
         scratch.save("model.json", damaged);
         scratch.refused("apply model.json samples/olinda --out pcs", naming);
+    }
+}
+
+/// `whole` has every value of `part`, in the same place.
+fn assert_holds(whole: &Value, part: &Value, place: &str) {
+    match part {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, value)| assert_holds(&whole[key], value, &format!("{place}.{key}")))
+        }
+        Value::Array(items) => {
+            assert_eq!(whole.as_array().unwrap().len(), items.len(), "{place}");
+            items.iter().enumerate().for_each(|(index, item)| assert_holds(&whole[index], item, place));
+        }
+        _ => assert_eq!(whole, part, "{place}"),
     }
 }
 
@@ -128,11 +143,11 @@ fn format_1_of_every_method_opens_whole_and_applies() {
     ] {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/models/format-1/{method}.json"));
         let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
-        assert_eq!(
-            parsed(&Model::load(&file).unwrap().to_json()),
-            parsed(&std::fs::read_to_string(&file).unwrap()),
-            "{method}"
-        );
+        let mut released = parsed(&std::fs::read_to_string(&file).unwrap());
+        released["format"] = pcimage::model::FORMAT.into();
+        let migrated = Model::load(&file).unwrap();
+        assert_holds(&parsed(&migrated.to_json()), &released, method);
+        assert_eq!(Model::from_json(&migrated.to_json()).unwrap().solution, migrated.solution);
         scratch.run(&format!("apply '{}' {input} --out old-{method}", file.display()));
         scratch.run(&format!("{fresh} --out new-{method}"));
         let [old, new] =

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use pcimage::Model;
+use pcimage::methods::{AnySolution, Cca, Pca};
 
 pub const PCIMAGE: &str = env!("CARGO_BIN_EXE_pcimage");
 
@@ -61,6 +62,22 @@ impl Scratch {
         Model::from_json(&self.run(&format!("{arguments} --json"))).unwrap()
     }
 
+    /// The model of a run of one method.
+    #[track_caller]
+    pub fn fitted<S: AnySolution>(&self, arguments: &str) -> Model<S> {
+        self.model(arguments).into_typed().expect("a model of that method")
+    }
+
+    #[track_caller]
+    pub fn pca(&self, arguments: &str) -> Model<Pca> {
+        self.fitted(arguments)
+    }
+
+    #[track_caller]
+    pub fn cca(&self, arguments: &str) -> Model<Cca> {
+        self.fitted(arguments)
+    }
+
     /// Returns the message.
     #[track_caller]
     pub fn refused(&self, arguments: &str, naming: &str) -> String {
@@ -98,16 +115,16 @@ pub fn assert_close(found: impl IntoIterator<Item = f64>, expected: impl IntoIte
     }
 }
 
-pub fn names(model: &Model) -> String {
+pub fn names<S>(model: &Model<S>) -> String {
     model.bands.iter().map(|band| band.name.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-pub fn variances(model: &Model) -> Vec<f64> {
+pub fn variances(model: &Model<Pca>) -> Vec<f64> {
     model.components.iter().map(|component| component.variance).collect()
 }
 
 #[track_caller]
-pub fn reason<'a>(model: &'a Model, name: &str) -> &'a str {
+pub fn reason<'a, S>(model: &'a Model<S>, name: &str) -> &'a str {
     &model
         .skipped
         .iter()

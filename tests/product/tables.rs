@@ -87,7 +87,7 @@ fn a_long_table_streams_and_its_scores_line_up() {
         writeln!(text, "\"={row}\n\",{},{},{}", cube.bands[0][row], cube.bands[1][row], cube.bands[2][row]).unwrap();
     }
     scratch.save("table.csv", &text);
-    let model = scratch.model("table.csv --threads 3 --out pcs");
+    let model = scratch.pca("table.csv --threads 3 --out pcs");
     cube.assert_described_by(&model);
     let scores = scratch.text("pcs/scores.csv");
     assert_eq!((scores.lines().next(), scores.lines().count()), (Some("label,PC1,PC2,PC3"), 30_001));
@@ -121,11 +121,11 @@ fn matrices_whole_or_halved_and_their_faults() {
         ",1,2,3\n1,5,2,0\n2,2,6,2\n3,0,2,7\n",
     ] {
         scratch.save("S.csv", text);
-        assert_close(variances(&scratch.model("pca --matrix S.csv")), [9.0, 6.0, 3.0], 1e-12);
+        assert_close(variances(&scratch.pca("pca --matrix S.csv")), [9.0, 6.0, 3.0], 1e-12);
     }
     // A singular matrix, rounded until it is slightly indefinite.
     scratch.save("S.csv", "1.00,0.71,0.71\n0.71,1.00,0.00\n0.71,0.00,1.00\n");
-    assert_eq!(scratch.model("pca --matrix S.csv").components[2].variance, 0.0);
+    assert_eq!(scratch.pca("pca --matrix S.csv").components[2].variance, 0.0);
     for (text, naming) in [
         ("1,.80\n.08,1\n", "not symmetric"),
         ("1,.9,.9\n.9,1,-.9\n.9,-.9,1\n", "semidefinite"),

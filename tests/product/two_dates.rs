@@ -1,5 +1,7 @@
 //! Change detection and normalisation.
 
+use pcimage::methods::{ChangeMap, Normalization};
+
 use crate::fixtures::{Cube, GRID, Storage, TIFF};
 use crate::support::{Scratch, assert_close};
 
@@ -18,21 +20,21 @@ fn without_change_the_statistic_is_chi_square() {
     for (bands, one_percent) in [(1, 6.635), (2, 9.210), (6, 16.812)] {
         let ground = Cube::scene(bands, 300, 200, 0);
         let scratch = pair(&ground.noisy(5.0, 0), &ground.map(|_, _, _, value| 1.3 * value - 700.0).noisy(5.0, 1));
-        let change = scratch.model(CHANGE).change.unwrap();
+        let change = scratch.fitted::<ChangeMap>(CHANGE).solution.change;
         let statistic = Cube::read(&scratch.at("change/chi2.tif")).values();
         assert_close([statistic.iter().filter(|&&z| z > one_percent).count() as f64 / 600.0], [1.0], 0.25);
-        assert!(change.converged && change.changed_percent < Some(0.02));
+        assert!(change.converged && change.changed_percent.unwrap() < 0.02);
     }
 }
 
 #[test]
 fn the_map_is_the_edit_with_no_halo_and_no_seam() {
     let ground = Cube::scene(3, 600, 400, 0).without(|x, y| x + y < 50);
-    assert_eq!(pair(&ground, &ground).model(CHANGE).change.unwrap().changed_pixels, Some(0));
+    assert_eq!(pair(&ground, &ground).fitted::<ChangeMap>(CHANGE).solution.change.changed_pixels, Some(0));
 
     let is_edited = |x: usize, y: usize| x.abs_diff(256) < 20 && y.abs_diff(256) < 20 || (x, y) == (500, 100);
     let scratch = pair(&ground, &ground.map(|_, x, y, value| if is_edited(x, y) { value + 900.0 } else { value }));
-    let change = scratch.model(CHANGE).change.unwrap();
+    let change = scratch.fitted::<ChangeMap>(CHANGE).solution.change;
     let expected = ground.pick([0]).map(|_, x, y, value| if value.is_nan() { 255.0 } else { is_edited(x, y).into() });
     assert!(Cube::read(&scratch.at("change/change.tif")) == expected);
     assert_close([change.changed_km2.unwrap()], [(39.0 * 39.0 + 1.0) * 0.0009], 1e-9);
@@ -76,7 +78,7 @@ fn normalisation_ignores_what_changed_and_covers_the_whole_target() {
         ground.map(|band, x, y, value| 400.0 + 0.8 * if y < 30 { other.bands[band][y * 200 + x] } else { value });
     let scratch =
         pair(&ground.noisy(3.0, 0).regridded(160, 150, |x, y| (x, y)).without(|x, _| x == 9), &target.noisy(3.0, 1));
-    let model = scratch.model("normalize --reference a.tif --target b.tif --out norm");
+    let model = scratch.fitted::<Normalization>("normalize --reference a.tif --target b.tif --out norm");
     assert_close(model.lines.iter().map(|line| line.slope), [1.25; 3], 0.002);
     let normalized = Cube::read(&scratch.at("norm/normalized.tif"));
     assert_close(normalized.without(|_, y| y < 30).values(), ground.without(|_, y| y < 30).values(), 20.0);
@@ -102,9 +104,13 @@ fn saturation_in_both_dates_is_neither_fitted_nor_flagged() {
     let date = |cube: Cube| cube.map(|_, _, y, value| if y < 20 { 255.0 } else { value.round() });
     let scratch =
         pair(&date(ground.noisy(1.0, 0)), &date(ground.map(|_, _, _, value| 0.8 * value + 5.0).noisy(1.0, 1)));
-    assert!(scratch.model(CHANGE).change.unwrap().changed_percent < Some(0.02));
+    assert!(scratch.fitted::<ChangeMap>(CHANGE).solution.change.changed_percent.unwrap() < 0.02);
     assert_close(
-        scratch.model("normalize --reference a.tif --target b.tif").lines.iter().map(|line| line.slope),
+        scratch
+            .fitted::<Normalization>("normalize --reference a.tif --target b.tif")
+            .lines
+            .iter()
+            .map(|line| line.slope),
         [1.25; 3],
         0.01,
     );
@@ -116,7 +122,7 @@ fn rounding_alone_is_no_change() {
     for after in [ground.map(|_, _, _, value| 1.02 * value), ground.noisy(0.3, 0)] {
         let scratch =
             pair(&ground, &after.map(|_, x, y, value| value.round() + if x < 10 && y < 10 { 9.0 } else { 0.0 }));
-        let changed = scratch.model(CHANGE).change.unwrap().changed_pixels.unwrap();
+        let changed = scratch.fitted::<ChangeMap>(CHANGE).solution.change.changed_pixels.unwrap();
         assert!((100..140).contains(&changed), "{changed}");
     }
 }

@@ -1,4 +1,4 @@
-//! What the methods with two sets of bands add to a model.
+//! The parts that the solutions of two sets of bands are made of.
 
 use serde::{Deserialize, Serialize};
 
@@ -125,4 +125,27 @@ pub struct Line {
     pub correlation: f64,
     /// The root mean square difference that is left on them, in the reference's units.
     pub rmse: f64,
+}
+
+impl Pair {
+    /// The first way in which some pairs do not fit sets of these sizes.
+    pub(crate) fn flaw(pairs: &[Self], x_count: usize, y_count: usize) -> Option<&'static str> {
+        if !(1..=x_count.min(y_count)).contains(&pairs.len()) {
+            return Some("the pairs are missing");
+        }
+        for pair in pairs {
+            let x = [&pair.x_coefficients, &pair.x_standardized, &pair.x_correlations, &pair.x_cross_correlations];
+            let y = [&pair.y_coefficients, &pair.y_standardized, &pair.y_correlations, &pair.y_cross_correlations];
+            if x.iter().any(|list| list.len() != x_count) || y.iter().any(|list| list.len() != y_count) {
+                return Some("a pair does not have one coefficient per band");
+            }
+            if !(0.0..=1.0).contains(&pair.correlation) {
+                return Some("a correlation is not within 0 to 1");
+            }
+            if pair.x_stretch[0] > pair.x_stretch[1] || pair.y_stretch[0] > pair.y_stretch[1] {
+                return Some("a pair has a reversed stretch");
+            }
+        }
+        None
+    }
 }

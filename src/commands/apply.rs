@@ -1,0 +1,118 @@
+//! `apply`: a saved model's outputs for another scene or tile.
+
+use crate::error::{Error, Result, refuse};
+use crate::methods::AnySolution;
+use crate::model::{Applied, Band, Model, Run, UsedBand};
+use crate::options::common::*;
+use crate::options::{Command, OptionSpec, Options};
+use crate::pipeline::method::{Solved, Spec};
+use crate::pipeline::{Input, Job, Outcome, Setup, Writer};
+use crate::report::tables::labels;
+use crate::select::Selection;
+use crate::words::listed;
+
+/// The options that say which outputs to write. Each applies only to a model of a method that has it.
+const SELECTING: &[&OptionSpec] = &[&COMPONENTS, &SCORES, &DENOISE];
+
+/// What the interfaces show of [`apply`].
+pub const APPLY: Command = Command {
+    name: "apply",
+    about: "Apply a saved model to another scene or tile",
+    examples: &["apply pcs/model.json other/*.tif --out other-pcs/"],
+    shared_options: &[FOLDER, IMAGE_FILES, READING, READING_TABLES, LIMITS],
+    more_options: &[SELECTING],
+};
+
+/// Writes what the model's own command writes, for another scene or tile. Tiles join without seams.
+///
+/// A model of `normalize` takes only a target. What is returned is the same model, with an account of this run.
+pub fn apply<'a, S: AnySolution>(model: &Model<S>, input: impl Into<Input<'a>>, options: &Options) -> Result<Model<S>> {
+    apply_owned(model.clone(), vec![input.into()], options)
+}
+
+/// As [`apply`], for a model of `cca` or `change` and its two sets.
+pub fn apply_pair<'a, S: AnySolution>(
+    model: &Model<S>,
+    x: impl Into<Input<'a>>,
+    y: impl Into<Input<'a>>,
+    options: &Options,
+) -> Result<Model<S>> {
+    apply_owned(model.clone(), vec![x.into(), y.into()], options)
+}
+
+/// As [`apply`], for one set or two, and without a second copy of a large model.
+pub fn apply_owned<S: AnySolution>(model: Model<S>, sets: Vec<Input>, options: &Options) -> Result<Model<S>> {
+    model.check()?;
+    let (mut model, mut solution) = model.exchange(());
+    let spec = solution.spec();
+    let job = Setup::new(&APPLY, options)?.open(sets)?;
+    check_selection(spec, options)?;
+    job.check_suited_to(spec)?;
+    let selection = job.matched(model.view(), spec)?;
+    let kept = kept_again(&model.run, solution.solved(), options);
+    let bands = job.opened.available().bands(&selection);
+    let mut outcome = job.begin_with_saved(&model, &selection)?;
+
+    let saved_reading = model.reading.clone();
+    let held = spec.bytes_to_apply(model.view());
+    job.read_with(&saved_reading, held, &selection.used, |data, stream| {
+        model.run = Run { applied: Some(applied_to(&bands, &selection)), kept, ..job.opening_account(Some(data)) };
+        Writer::run(&job, data, stream, &mut outcome, kept, |writer| {
+            solution.solved_mut().write(model.view(), writer)
+        })?;
+        job.account_for(&mut model.run, data, stream.counts(), &bands);
+        Ok(())
+    })?;
+    model.run.decisions.extend(matched_by_position(&bands, &model.bands));
+    job.setup.finish(model.solved(solution), outcome)
+}
+
+fn check_selection(spec: &Spec, options: &Options) -> Result<()> {
+    match SELECTING.iter().find(|option| (option.is_given)(options) && !spec.command.takes(option)) {
+        Some(option) => {
+            Err(Error::NotApplicable { option: option.name, to: format!("a model of {}", spec.command.name) })
+        }
+        None => Ok(()),
+    }
+}
+
+/// How many components the options ask for; by default as many as the model's own run kept.
+pub(super) fn kept_again(earlier: &Run, solution: &dyn Solved, options: &Options) -> usize {
+    let amounts = solution.amounts();
+    match options.components {
+        None if earlier.kept > 0 => earlier.kept.min(amounts.len()),
+        wanted => wanted.unwrap_or_default().among(&amounts),
+    }
+}
+
+pub(super) fn applied_to(bands: &[Band], selection: &Selection) -> Applied {
+    Applied { bands: bands.iter().map(UsedBand::from).collect(), skipped: selection.skipped.clone() }
+}
+
+impl Job<'_> {
+    /// Takes hold of the output folder for a run that uses a model. The model's file counts as a set of inputs.
+    pub(super) fn begin_with_saved(&self, model: &Model<()>, selection: &Selection) -> Result<Outcome> {
+        if !self.setup.has_folder() {
+            let command = self.setup.command.name;
+            refuse!(usage: "{command} makes only files, so it needs " [out]);
+        }
+        self.setup.begin(|| {
+            let mut origins = self.opened.origins(&selection.used);
+            origins.sets.push(model.source.iter().cloned().collect());
+            origins.read.extend(model.source.clone());
+            origins
+        })
+    }
+}
+
+/// A line on the bands that stand for others of another name.
+fn matched_by_position(bands: &[Band], of_model: &[Band]) -> Option<String> {
+    let (names, model_names) = (labels(bands), labels(of_model));
+    let differs = |&index: &usize| {
+        let (own, known) = (&bands[index], &of_model[index]);
+        !own.name.eq_ignore_ascii_case(&known.name) && (own.number.is_none() || known.number.is_none())
+    };
+    let pairs: Vec<String> =
+        (0..bands.len()).filter(differs).map(|index| format!("{} as {}", names[index], model_names[index])).collect();
+    (!pairs.is_empty()).then(|| format!("Matched by position: {}", listed(&pairs, 8)))
+}

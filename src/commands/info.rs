@@ -1,0 +1,87 @@
+//! `info`: what a run would use and skip.
+
+use std::fmt;
+
+use crate::analysis::accumulate::Accumulator;
+use crate::buffer::Buffer;
+use crate::error::Result;
+use crate::model::{Band, Run, Skipped};
+use crate::options::common::*;
+use crate::options::{Command, Options};
+use crate::pipeline::{Goal, Input, Setup};
+use crate::report::{self, BandSet, Printout};
+use crate::stream::Source;
+use crate::window::Window;
+
+const PRINTED_NAMES: usize = 24;
+
+/// What the interfaces show of [`info`].
+pub const INFO: Command = Command {
+    name: "info",
+    about: "Say what would be used and skipped, and on which grid",
+    examples: &["info scene/*.tif"],
+    shared_options: &[CHOOSING, READING, READING_TABLES, LIMITS],
+    more_options: &[],
+};
+
+/// The bands and the grid that a run on some input would have.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Info {
+    /// The bands in order. Their statistics are not filled in.
+    pub bands: Vec<Band>,
+    /// What would be left out.
+    pub skipped: Vec<Skipped>,
+    /// The grid and the decisions.
+    pub run: Run,
+}
+
+/// Says what would be used and skipped. It reads the whole input only if a band may be empty or constant.
+pub fn info<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Info> {
+    let job = Setup::new(&INFO, options)?.open(vec![input.into()])?;
+    let selection = job.opened.available().choose(job.listed())?;
+    if job.opened.is_image() && !selection.used.is_empty() {
+        let data = job.opened.data(&selection.used, None, options, &job.setup.resources)?;
+        if all_vary_in_the_middle(data.source())? {
+            let bands = job.opened.available().bands(&selection);
+            return Ok(Info { bands, skipped: selection.skipped, run: job.opening_account(Some(&data)) });
+        }
+    }
+    job.scan(job.listed(), Goal::Inspect, |fit| {
+        Ok(Info { bands: fit.model.bands, skipped: fit.model.skipped, run: fit.model.run })
+    })
+}
+
+fn all_vary_in_the_middle(source: &dyn Source) -> Result<bool> {
+    let (tiling, format) = (source.layout().tiling, &source.layout().format);
+    let middle = Window { x: tiling.image.width / 2, y: tiling.image.height / 2, width: 1, height: 1 };
+    let window = tiling.window(tiling.index_of(middle));
+    let mut buffer = Buffer::default();
+    source.reader().read(&mut format.lay_out_in(window, &mut buffer))?;
+    let mut accumulator = Accumulator::new(format);
+    accumulator.add(&format.view(window, buffer.bytes()));
+    let covariance = accumulator.take().covariance();
+    Ok(covariance.nrows() > 0 && covariance.diagonal().column_vector().iter().all(|&variance| variance > 0.0))
+}
+
+impl Info {
+    /// The same as JSON.
+    pub fn to_json(&self) -> String {
+        let band = |band: &Band| serde_json::json!({"name": band.name, "file": band.file, "band": band.band, "wavelength": band.description.wavelength});
+        let bands: Vec<_> = self.bands.iter().map(band).collect();
+        let Run { grid, decisions, .. } = &self.run;
+        format!(
+            "{:#}\n",
+            serde_json::json!({"bands": bands, "skipped": self.skipped, "grid": grid, "decisions": decisions})
+        )
+    }
+}
+
+/// What the command prints.
+impl fmt::Display for Info {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let account =
+            report::account(&[BandSet::only(&self.bands, &self.run)], &self.skipped, &self.run, PRINTED_NAMES);
+        Printout(vec![account]).fmt(formatter)
+    }
+}

@@ -1,0 +1,165 @@
+//! The statistics of a scene by themselves, to be pooled with others and solved once.
+
+use std::path::PathBuf;
+
+use super::{INFO, MERGE};
+use crate::analysis::moments::Moments;
+use crate::analysis::statistics::rows_of;
+use crate::error::{Error, Result, refuse};
+use crate::methods::{AnySolution, Pca};
+use crate::model::{Model, Run, Unsolved};
+use crate::options::Options;
+use crate::pipeline::method::Solved;
+use crate::pipeline::{Goal, Input, Origins, Setup};
+use crate::select::same_bands;
+use crate::words::counted;
+
+/// The count, mean and covariance of some bands. Summaries merge exactly, in any order, and are solved once.
+///
+/// ```
+/// use pcimage::{Array, Options, Summary};
+///
+/// let options = Options::default();
+/// let first = Summary::of(Array::matrix(&[1, 4, 2, 2], 2)?, &options)?;
+/// let second = Summary::of(Array::matrix(&[7, 8, 8, 4], 2)?, &options)?;
+/// let model = first.merge(second)?.solve(&options)?;
+/// assert_eq!(model.mean(), [5.0, 4.0]);
+/// # Ok::<(), pcimage::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Summary(pub(super) Model<()>);
+
+impl<S: AnySolution> TryFrom<Model<S>> for Summary {
+    type Error = Error;
+
+    fn try_from(model: Model<S>) -> Result<Self> {
+        model.check()?;
+        if model.x_count.is_some() {
+            refuse!("models of {} cannot be merged; only those of one set of bands can", model.method());
+        }
+        if model.n.is_none() || !model.view().has_means() {
+            refuse!("a model made from a matrix has no means, so it cannot be merged");
+        }
+        Ok(Self::without_account(model.exchange(()).0))
+    }
+}
+
+impl Summary {
+    fn without_account(model: Model<()>) -> Self {
+        let run = Run { is_image: model.run.is_image, offered: model.n, used: model.n, ..Run::default() };
+        Self(Model { run, outputs: Vec::new(), ..model })
+    }
+
+    /// Scans an input. A band that is constant here is kept, since it may vary elsewhere, and no pixel need be valid.
+    pub fn of<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Self> {
+        let job = Setup::for_step(&INFO, options)?.open(vec![input.into()])?;
+        if job.opened.is_matrix() {
+            refuse!("a matrix has no means, so it cannot be merged");
+        }
+        job.scan(job.listed(), Goal::Summarise, |fit| {
+            let mut summary = Self::without_account(fit.model);
+            // One file stands for the scene, so that a rerun over more or fewer scenes knows its own results.
+            let file = job.opened.files(&fit.used).into_iter().next();
+            let file = file.map(|file| file.canonicalize().unwrap_or(file).to_string_lossy().into_owned());
+            summary.0.run.inputs = vec![file.unwrap_or_else(|| format!("array:{}", summary.signature()))];
+            Ok(summary)
+        })
+    }
+
+    /// Tells these observations from others, whatever the order of their bands.
+    pub(super) fn signature(&self) -> String {
+        let bands = self.0.bands.iter().map(|band| [band.mean.unwrap_or(0.0), band.variance]);
+        crate::analysis::signature::of_observations(self.n(), bands.collect())
+    }
+
+    /// The summary as text, to send or to store for a while. Only a [`Model`] is promised to open in later releases.
+    pub fn to_json(&self) -> String {
+        self.0.to_json_as("")
+    }
+
+    /// Reads what [`Self::to_json`] wrote.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Ok(Self(Unsolved::read(&text)?.model))
+    }
+
+    /// How many observations it stands for.
+    pub fn n(&self) -> u64 {
+        self.0.n.unwrap_or(0)
+    }
+
+    /// The summary of both. Differing bands are refused.
+    pub fn merge(self, other: Self) -> Result<Self> {
+        if self.n() == 0 || other.n() == 0 {
+            return Ok(if self.n() == 0 { other } else { self });
+        }
+        let other = other.with_bands(&same_bands(&self.0.bands, &other.0.bands)?);
+        let pooled = self.moments().merge(other.moments());
+        let n = Some(self.n().saturating_add(other.n()));
+        let (mut model, other) = (self.0, other.0);
+        model.standardized &= other.standardized;
+        model.set_statistics(&pooled.into());
+        model.n = n;
+        model.run.offered = n;
+        model.run.used = n;
+        model.run.inputs.extend(other.run.inputs);
+        model.reading.alpha_mask |= other.reading.alpha_mask;
+        for fill in other.reading.fill {
+            if !model.reading.fill.contains(&fill) {
+                model.reading.fill.push(fill);
+            }
+        }
+        Ok(Self(model))
+    }
+
+    fn moments(&self) -> Moments {
+        Moments::from_covariance(self.n() as f64, self.0.mean(), &self.0.covariance)
+    }
+
+    /// The statistics of some of the bands, in the order given.
+    fn with_bands(&self, bands: &[usize]) -> Self {
+        let mut model = self.0.clone();
+        model.bands = bands.iter().map(|&band| self.0.bands[band].clone()).collect();
+        model.covariance = rows_of(self.0.view().statistics().of_bands(bands).covariance.as_ref());
+        for fill in &mut model.reading.fill {
+            fill.bands = (0..bands.len()).filter(|&new| fill.bands.contains(&bands[new])).collect();
+        }
+        model.reading.fill.retain(|fill| !fill.bands.is_empty());
+        Self(model)
+    }
+
+    /// Leaves out the bands that are constant everywhere, as [`pca`](crate::pca) does.
+    #[must_use]
+    pub fn without_constant_bands(self) -> Self {
+        let statistics = self.0.view().statistics();
+        let (constant, varying): (Vec<usize>, Vec<usize>) =
+            (0..self.0.bands.len()).partition(|&band| statistics.is_constant(band));
+        let mut summary = self.with_bands(&varying);
+        summary.0.skipped.extend(constant.into_iter().map(|band| self.0.bands[band].skipped("constant")));
+        summary
+    }
+
+    /// The principal components, with a stretch from normal quantiles. With [`Options::out`] it writes the model.
+    pub fn solve(self, options: &Options) -> Result<Model<Pca>> {
+        let files = self.0.run.inputs.iter().map(PathBuf::from).collect();
+        self.solve_with(&Setup::for_step(&MERGE, options)?, files)
+    }
+
+    /// `files` are what it was made from.
+    pub(super) fn solve_with(self, setup: &Setup, files: Vec<PathBuf>) -> Result<Model<Pca>> {
+        if self.n() < 2 || self.0.bands.is_empty() {
+            let count = counted(self.n(), "observation");
+            refuse!("at least two valid observations and a band that varies are needed, and there are {count}");
+        }
+        let (mut model, options) = (self.0, setup.options);
+        let statistics = model.view().statistics();
+        model.standardized |= options.standardize;
+        model.set_statistics(&statistics);
+        let mut pca = Pca::solve(&statistics, model.standardized)?;
+        for component in &mut pca.components {
+            component.stretch = options.stretch.unwrap_or_default().of_normal(component.variance);
+        }
+        model.run.kept = options.components.unwrap_or_default().among(&pca.amounts());
+        let outcome = setup.begin(|| Origins { sets: vec![files.clone()], read: files })?;
+        setup.finish(model.solved(pca), outcome)
+    }
+}

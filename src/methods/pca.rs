@@ -1,0 +1,98 @@
+//! Principal components.
+
+use serde::{Deserialize, Serialize};
+
+use super::components;
+use crate::analysis::pca;
+use crate::analysis::statistics::Statistics;
+use crate::error::Result;
+use crate::model::{Component, Model, ModelView};
+use crate::options::common::*;
+use crate::options::{Command, Options};
+use crate::pipeline::method::{Accepts, Method, Solved, Spec};
+use crate::pipeline::outputs::{OutputSelection, Outputs};
+use crate::pipeline::{self, Fit, Input};
+use crate::report::{Figure, ReportData, Section, component_figures, component_tables};
+use crate::words::percent;
+
+const PREFIX: &str = "PC";
+
+/// Principal components of a scene, a table, an array or a matrix.
+///
+/// With [`Options::out`] it writes `PC1.tif` and so on, or `scores.csv` for a table.
+pub fn pca<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Model<Pca>> {
+    pipeline::fit(input.into(), options)
+}
+
+/// The eigenvectors of the covariance, or of the correlations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pca {
+    /// One for each band, by decreasing variance.
+    pub components: Vec<Component>,
+}
+
+impl Pca {
+    /// The components, each with the stretch of a normal distribution.
+    pub(crate) fn solve(statistics: &Statistics, standardize: bool) -> Result<Self> {
+        Ok(Self { components: pca::components(statistics, standardize, PREFIX)? })
+    }
+}
+
+impl Method for Pca {
+    const SPEC: &'static Spec = &Spec {
+        accepts: Accepts::Matrices,
+        score_prefix: Some(PREFIX),
+        ..Spec::new(
+            "Principal components",
+            Command {
+                name: "pca",
+                about: "Principal components of a scene, a table or a matrix",
+                examples: &["scene/*.tif --out pcs/", "pca measurements.csv --standardize --out pcs/", "pca --matrix S.csv"],
+                shared_options: FITTING,
+ more_options: &[READING_TABLES,
+                    &[&COMPONENTS, &SCORES, &DENOISE, &STRETCH, &STANDARDIZE, &SOLVER],
+                ],
+            },
+        )
+    };
+
+    fn fit(fit: &mut Fit) -> Result<Self> {
+        let mut pca = Self::solve(&fit.statistics, fit.model.standardized)?;
+        components::take_stock(fit, &pca.components);
+        components::set_stretches(fit, &mut pca.components)?;
+        Ok(pca)
+    }
+}
+
+impl Solved for Pca {
+    fn flaw(&self, model: ModelView) -> Option<&'static str> {
+        let is_short = self.components.len() < model.bands.len();
+        Component::flaw(&self.components, model.bands.len()).or(is_short.then_some("a component is missing"))
+    }
+
+    fn amounts(&self) -> Vec<f64> {
+        components::variances(&self.components)
+    }
+
+    fn invertible(&self) -> Option<&[Component]> {
+        Some(&self.components)
+    }
+
+    fn outputs(&self, model: ModelView, selection: OutputSelection) -> Result<Outputs> {
+        let caption = |component: &Component| format!("{} of the variance", percent(component.variance_percent));
+        Ok(components::outputs(model, &self.components, selection, caption))
+    }
+
+    fn headline(&self, model: ModelView) -> String {
+        component_tables::variance_headline(model, &self.components)
+    }
+
+    fn tables(&self, model: ModelView, most_rows: usize) -> Vec<Section> {
+        component_tables::of_variance(model, &self.components, most_rows)
+    }
+
+    fn figures(&self, model: ModelView, data: &ReportData) -> Vec<Figure> {
+        component_figures::of_variance(model, &self.components, data)
+    }
+}

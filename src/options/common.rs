@@ -1,0 +1,180 @@
+//! The options that several commands share, and the groups that they come in.
+
+use strum::VariantNames;
+
+use super::Scope::{Images, Observations, Rasters, Tables};
+use super::Takes::{OneOf, Path, Repeated, Value};
+use super::Topic::{Input, Machine, Output};
+use super::{Bounds, Components, OptionSpec, Resolution, Solver, field, values};
+use crate::analysis::percentiles::Percentiles;
+use crate::raster::{ImageFormat, Resampling};
+
+pub const MOST_THREADS: usize = 1024;
+
+pub const FOLDER: &[&OptionSpec] = &[&OUT, &OVERWRITE, &NO_REPORT];
+pub const IMAGE_FILES: &[&OptionSpec] = &[&FORMAT, &CO];
+pub const CHOOSING: &[&OptionSpec] = &[&BANDS, &EXCLUDE];
+pub const READING: &[&OptionSpec] = &[&NODATA, &MASK, &MASK_CLOUDS, &BOUNDS, &RESOLUTION, &RESAMPLING];
+pub const READING_TABLES: &[&OptionSpec] = &[&TRANSPOSE];
+pub const LIMITS: &[&OptionSpec] = &[&THREADS, &MEMORY];
+
+/// What every method takes.
+pub const FITTING: &[&[&OptionSpec]] = &[FOLDER, IMAGE_FILES, CHOOSING, READING, LIMITS];
+
+pub const OUT: OptionSpec = OptionSpec {
+    takes: Path("DIR"),
+    read: |options, path| values::read_path(&mut options.out, path),
+    topic: Output,
+    ..field!(out, "Write the results into this folder; without it, only the statistics are computed")
+};
+
+pub const COMPONENTS: OptionSpec = OptionSpec {
+    takes: Value("N|all|95%"),
+    topic: Output,
+    valid: Some(("a number from 1 up, all, or a percentage up to 100%", |options| {
+        options.components.is_none_or(Components::is_valid)
+    })),
+    ..field!(
+        components,
+        "How many components to write: a number, all, or a share of the variance such as 95% (default: 3)"
+    )
+};
+
+pub const SCORES: OptionSpec = OptionSpec {
+    topic: Output,
+    scope: Observations,
+    ..field!(scores, "Also write the unstretched values as scores.tif")
+};
+
+pub const DENOISE: OptionSpec = OptionSpec {
+    topic: Output,
+    scope: Images,
+    ..field!(denoise, "Also write denoised.tif: the bands rebuilt from the kept components")
+};
+
+pub const FORMAT: OptionSpec = OptionSpec {
+    takes: OneOf(ImageFormat::VARIANTS),
+    topic: Output,
+    scope: Images,
+    ..field!(format, "The format of the images: GeoTIFF (default), cloud-optimised GeoTIFF, or PNG for the 8-bit ones")
+};
+
+pub const CO: OptionSpec = OptionSpec {
+    takes: Repeated("KEY=VALUE"),
+    topic: Output,
+    scope: Images,
+    // A value may hold commas.
+    read: |options, text| {
+        options.co.push(text.to_string_lossy().into());
+        Ok(())
+    },
+    ..field!(co, "A GDAL creation option, such as COMPRESS=DEFLATE; may be repeated")
+};
+
+pub const STRETCH: OptionSpec = OptionSpec {
+    takes: Value("LOW,HIGH|minmax"),
+    topic: Output,
+    scope: Images,
+    valid: Some(("two rising percentiles from 0 to 100", |options| options.stretch.is_none_or(Percentiles::are_valid))),
+    ..field!(stretch, "The percentiles drawn as black and white (default: 2,98)")
+};
+
+pub const OVERWRITE: OptionSpec =
+    OptionSpec { topic: Output, ..field!(overwrite, "Replace files that are in the way") };
+
+pub const NO_REPORT: OptionSpec = OptionSpec { topic: Output, ..field!(no_report, "Do not write report.html") };
+
+pub const STANDARDIZE: OptionSpec =
+    field!(standardize, "Use the correlation matrix, so that every band counts the same");
+
+pub const SOLVER: OptionSpec = OptionSpec {
+    takes: OneOf(Solver::VARIANTS),
+    scope: Observations,
+    ..field!(
+        solver,
+        "Decompose the covariance (default), or for ill-conditioned data the observations, by streaming QR"
+    )
+};
+
+/// A method that has tests adds its own help, with its default.
+pub const SIGNIFICANCE: OptionSpec = OptionSpec {
+    takes: Value("P"),
+    valid: Some(("a probability between 0 and 1, such as 0.05", |options| {
+        options.significance.is_none_or(|level| level > 0.0 && level < 1.0)
+    })),
+    ..field!(significance, "The level of the tests")
+};
+
+pub const BANDS: OptionSpec = OptionSpec {
+    takes: Repeated("LIST"),
+    topic: Input,
+    ..field!(bands, "Use these bands, in this order: names, numbers or ranges, such as B7,B4,B2 or 1-103,114-150")
+};
+
+pub const EXCLUDE: OptionSpec =
+    OptionSpec { takes: Repeated("LIST"), topic: Input, ..field!(exclude, "Leave these bands out") };
+
+pub const NODATA: OptionSpec = OptionSpec {
+    takes: Value("VALUE|none"),
+    topic: Input,
+    scope: Observations,
+    ..field!(nodata, "The no-data value, in place of the declared and inferred ones")
+};
+
+pub const MASK: OptionSpec = OptionSpec {
+    takes: Path("FILE"),
+    read: |options, path| values::read_path(&mut options.mask, path),
+    topic: Input,
+    scope: Rasters,
+    ..field!(mask, "Use only the pixels where this raster is valid and not zero")
+};
+
+pub const MASK_CLOUDS: OptionSpec = OptionSpec {
+    topic: Input,
+    scope: Rasters,
+    ..field!(mask_clouds, "Leave out cloud and shadow, by the scene's own quality layer")
+};
+
+pub const BOUNDS: OptionSpec = OptionSpec {
+    takes: Value("XMIN,YMIN,XMAX,YMAX"),
+    topic: Input,
+    scope: Rasters,
+    valid: Some(("XMIN,YMIN,XMAX,YMAX, with each minimum below its maximum", |options| {
+        options.bounds.is_none_or(Bounds::are_valid)
+    })),
+    ..field!(bounds, "Use only this area, in the grid's coordinates")
+};
+
+pub const RESOLUTION: OptionSpec = OptionSpec {
+    takes: Value("finest|coarsest|N"),
+    topic: Input,
+    scope: Rasters,
+    valid: Some(("a size above 0", |options| options.resolution.is_none_or(Resolution::is_valid))),
+    ..field!(resolution, "The pixel size of the common grid (default: the one that most bands have)")
+};
+
+pub const RESAMPLING: OptionSpec = OptionSpec {
+    takes: OneOf(Resampling::VARIANTS),
+    topic: Input,
+    scope: Rasters,
+    ..field!(resampling, "How bands are brought onto that grid (default: average when shrinking, else nearest)")
+};
+
+pub const TRANSPOSE: OptionSpec =
+    OptionSpec { topic: Input, scope: Tables, ..field!(transpose, "The table has one observation per column") };
+
+pub const THREADS: OptionSpec = OptionSpec {
+    takes: Value("N"),
+    topic: Machine,
+    valid: Some(("a number from 1 to 1024", |options| {
+        options.threads.is_none_or(|threads| (1..=MOST_THREADS).contains(&threads))
+    })),
+    ..field!(threads, "Worker threads (default: one per core)")
+};
+
+pub const MEMORY: OptionSpec = OptionSpec {
+    takes: Value("SIZE"),
+    topic: Machine,
+    read: |options, text| values::bytes(&text.to_string_lossy()).map(|bytes| options.memory = Some(bytes)),
+    ..field!(memory, "The memory budget, such as 512M or 4G (default: a quarter of what is available, at most 2G)")
+};

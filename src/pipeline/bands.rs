@@ -1,0 +1,117 @@
+//! Whether the chosen bands can be analysed, before the scan and after it.
+
+use super::fit::Goal;
+use super::job::Job;
+use crate::analysis::statistics::Statistics;
+use crate::error::{Error, Result, refuse};
+use crate::message::{Message, message};
+use crate::model::Band;
+use crate::select::{Selection, same_bands};
+use crate::stream::PixelCounts;
+use crate::words::{counted, listed};
+
+/// For each band, why it has to go, if it has.
+pub type Reasons = Vec<Option<&'static str>>;
+
+impl Job<'_> {
+    /// Refuses bands that the goal cannot work on, and pairs the two sets up if the method wants that.
+    pub(super) fn check_bands(&self, selection: &mut Selection, goal: Goal) -> Result<()> {
+        let objection = self.objection(selection, goal);
+        if let Some(objection) = objection {
+            return Err(Error::Data(objection.and(skipped_clause(selection))));
+        }
+        if goal.spec().is_some_and(|spec| spec.inputs.are_paired()) {
+            self.pair_up(selection)?;
+        }
+        Ok(())
+    }
+
+    fn objection(&self, selection: &Selection, goal: Goal) -> Option<Message> {
+        let available = self.opened.available();
+        let bands = available.bands(selection);
+        let noun = self.opened.noun();
+        if selection.x_count.is_some_and(|x_count| x_count == 0 || x_count == bands.len()) {
+            return Some(message!("one of the two sets has no usable {noun}"));
+        }
+        match (&bands[..], goal) {
+            ([], _) => {
+                let mut files = self.opened.files(&Vec::from_iter(0..available.candidates.len()));
+                files.dedup();
+                let names = listed(files.iter().map(|file| file.to_string_lossy()), 3);
+                Some(message!("there is no usable {noun} in {}", if files.is_empty() { "the array" } else { &names }))
+            }
+            ([only], Goal::Solve(_)) => {
+                let place = only.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
+                Some(message!("at least two usable {noun}s are needed, and there is only {}{place}", only.name))
+            }
+            _ => (goal.spec()?.objects_to)(&bands),
+        }
+    }
+
+    /// Puts the reference's bands in the order of the target's.
+    fn pair_up(&self, selection: &mut Selection) -> Result<()> {
+        let x_count = selection.x_count.unwrap_or(0);
+        let y_count = selection.used.len() - x_count;
+        if x_count != y_count {
+            let x_count = counted(x_count, self.opened.noun());
+            refuse!(
+                "the target has {x_count} and the reference {y_count}; pair them up with " [bands] " or " [exclude]
+                {skipped_clause(selection)}
+            );
+        }
+        // The names as they were before the two sets' were made unique.
+        let undated = |&index: &usize| {
+            let info = &self.opened.available().candidates[index];
+            Band { date: None, name: info.given_name().into(), ..info.band.clone() }
+        };
+        let bands: Vec<Band> = selection.used.iter().map(undated).collect();
+        // Two sensors number the same bands differently, so other numbers pair up in order.
+        if let Ok(order) = same_bands(&bands[..x_count], &bands[x_count..])
+            && (0..x_count).all(|index| order.contains(&index))
+        {
+            let reference: Vec<usize> = order.iter().map(|index| selection.used[x_count + index]).collect();
+            selection.used[x_count..].copy_from_slice(&reference);
+        }
+        Ok(())
+    }
+
+    /// Leaves out the bands that have a reason to go. Returns whether there were any.
+    pub(super) fn drop_bands(&self, selection: &mut Selection, reasons: &Reasons, goal: Goal) -> Result<bool> {
+        if reasons.iter().all(Option::is_none) {
+            return Ok(false);
+        }
+        let is_paired = goal.spec().is_some_and(|spec| spec.inputs.are_paired());
+        let reason = |band: usize| {
+            let partner = (band + reasons.len() / 2) % reasons.len();
+            reasons[band].or((is_paired && reasons[partner].is_some()).then_some("its partner is skipped"))
+        };
+        selection.drop_bands(self.opened.available(), |band| reason(band).map(String::from));
+        self.check_bands(selection, goal)?;
+        Ok(true)
+    }
+}
+
+/// Ends a refusal with what was left out, which may be its cause.
+fn skipped_clause(selection: &Selection) -> String {
+    let mut reasons: Vec<String> =
+        selection.skipped.iter().rev().map(|skip| format!("{} ({})", skip.name, skip.reason)).collect();
+    reasons.dedup();
+    if reasons.is_empty() { String::new() } else { format!("; skipped: {}", listed(&reasons, 5)) }
+}
+
+/// The bands that have no valid pixel where others have some.
+pub fn empty_bands(counts: &PixelCounts) -> Reasons {
+    counts.per_band.iter().map(|&valid| (valid == 0 && counts.in_some_band > 0).then_some("no valid data")).collect()
+}
+
+pub fn constant_bands(statistics: &Statistics) -> Reasons {
+    (0..statistics.bands()).map(|band| statistics.is_constant(band).then_some("constant")).collect()
+}
+
+pub fn check_finite(statistics: &Statistics, bands: &[Band]) -> Result<()> {
+    if let Some(band) = (0..bands.len()).find(|&band| !statistics.variance(band).is_finite()) {
+        let name = &bands[band].name;
+        refuse!("{name} holds values too large to square, which may be fill; name that value with "[nodata]);
+    }
+    Ok(())
+}

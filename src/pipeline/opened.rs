@@ -1,0 +1,217 @@
+//! Rasters, tables, arrays and matrices, behind one face.
+
+use std::path::PathBuf;
+
+use faer::Mat;
+
+use super::Input;
+use super::folder::Origins;
+use crate::array::{Array, Arrays};
+use crate::error::{Error, Result, refuse};
+use crate::message::Message;
+use crate::model::ReadSettings;
+use crate::options::{Command, NoData, Options, Scope};
+use crate::raster::Grid;
+use crate::scene::{Catalogue, Scene, is_product_metadata};
+use crate::select::AvailableBands;
+use crate::stream::{MAX_BANDS, Resources, Source};
+use crate::table::{Rows, Table, is_table, read_matrix};
+use crate::words::{counted, listed};
+
+/// The inputs, opened but not yet read.
+pub enum Opened<'a> {
+    Rasters(Box<Catalogue>),
+    Table(Box<Table>, PathBuf),
+    Arrays(Vec<Array<'a>>, AvailableBands),
+    Matrix { available: AvailableBands, matrix: Mat<f64>, n: Option<u64>, path: PathBuf },
+}
+
+/// Some bands of the inputs, ready to be read.
+pub enum Data<'a> {
+    Scene(Box<Scene<'a>>),
+    Table(Box<Rows<'a>>),
+    Arrays(Arrays<'a>, &'a Array<'a>),
+}
+
+impl<'a> Opened<'a> {
+    /// Takes one set of inputs, or two.
+    pub fn new(sets: Vec<Input<'a>>, options: &Options, resources: &Resources) -> Result<Self> {
+        if let [Input::Matrix { path, n }] = &sets[..] {
+            let (available, matrix) = read_matrix(path, resources.memory)?;
+            return Ok(Self::Matrix { available, matrix, n: *n, path: path.clone() });
+        }
+        let (mut paths, mut arrays) = (Vec::new(), Vec::new());
+        for set in &sets {
+            match set {
+                Input::Paths(set) => paths.push(&set[..]),
+                Input::Array(array) => arrays.push(array.clone()),
+                Input::Matrix { .. } => {}
+            }
+        }
+        if arrays.len() == sets.len() {
+            Ok(Self::of_arrays(arrays))
+        } else if paths.len() == sets.len() {
+            Self::of_files(&paths, options, resources)
+        } else {
+            refuse!(usage: "the two sets have to be both rasters or both arrays")
+        }
+    }
+
+    fn of_arrays(arrays: Vec<Array<'a>>) -> Self {
+        let mut sets = vec![arrays[0].candidates('x', 0)];
+        if let Some(second) = arrays.get(1) {
+            sets.push(second.candidates('y', sets[0].len()));
+        }
+        Self::Arrays(arrays, AvailableBands::new(sets, Vec::new()))
+    }
+
+    fn of_files(sets: &[&[PathBuf]], options: &Options, resources: &Resources) -> Result<Self> {
+        if sets.iter().any(|paths| paths.is_empty()) {
+            refuse!(usage: "no input was given");
+        }
+        let are_tables = |paths: &&&[PathBuf]| {
+            paths.iter().all(|path| is_table(path) && !path.is_dir() && !is_product_metadata(path))
+        };
+        let tables: Vec<&PathBuf> = sets.iter().filter(are_tables).flat_map(|paths| paths.iter()).collect();
+        match (&tables[..], sets.len()) {
+            ([], _) => Ok(Self::Rasters(Box::new(Catalogue::open(sets, options, resources)?))),
+            ([path], 1) => Ok(Self::Table(Box::new(Table::open(path, options, resources)?), path.into())),
+            _ => {
+                let names = listed(tables.iter().map(|path| path.to_string_lossy()), 4);
+                refuse!(usage:
+                    "a table is analysed by itself, so join the columns in one file ({names}); \
+                     cca picks two groups of its columns with " [x] " and " [y]
+                )
+            }
+        }
+    }
+
+    /// An option that would do nothing to this kind of input is refused, because the user counts on it.
+    pub fn check_options(&self, command: &Command, options: &Options) -> Result<()> {
+        let applies = |scope: Scope| match scope {
+            Scope::Anything => true,
+            Scope::Observations => !self.is_matrix(),
+            Scope::Images => self.is_image(),
+            Scope::Rasters => matches!(self, Self::Rasters(_)),
+            Scope::Tables => matches!(self, Self::Table(..)),
+            Scope::TextFiles => matches!(self, Self::Table(..) | Self::Matrix { .. }),
+        };
+        let Some(option) = command.options().find(|option| (option.is_given)(options) && !applies(option.scope)) else {
+            return Ok(());
+        };
+        let input = match self {
+            Self::Rasters(_) => "rasters",
+            Self::Table(..) => "a table",
+            Self::Arrays(..) if self.is_image() => "an array",
+            Self::Arrays(..) => "an array without rows and columns",
+            Self::Matrix { .. } => "a matrix",
+        };
+        Err(Error::NotApplicable { option: option.name, to: input.into() })
+    }
+
+    pub fn available(&self) -> &AvailableBands {
+        match self {
+            Self::Rasters(catalogue) => &catalogue.available,
+            Self::Table(table, _) => &table.available,
+            Self::Arrays(_, available) | Self::Matrix { available, .. } => available,
+        }
+    }
+
+    /// Whether the observations are pixels, with rows and columns.
+    pub fn is_image(&self) -> bool {
+        match self {
+            Self::Rasters(_) => true,
+            Self::Arrays(arrays, _) => arrays[0].is_image,
+            Self::Table(..) | Self::Matrix { .. } => false,
+        }
+    }
+
+    pub fn is_matrix(&self) -> bool {
+        matches!(self, Self::Matrix { .. })
+    }
+
+    /// What one of the variables is called.
+    pub fn noun(&self) -> &'static str {
+        if self.is_image() { "band" } else { "variable" }
+    }
+
+    /// The files that hold these bands; none for arrays.
+    pub fn files(&self, used: &[usize]) -> Vec<PathBuf> {
+        match self {
+            Self::Rasters(catalogue) => catalogue.origins(used),
+            Self::Table(_, path) | Self::Matrix { path, .. } => vec![path.clone()],
+            Self::Arrays(..) => Vec::new(),
+        }
+    }
+
+    /// Every file that reading these bands touches.
+    pub fn files_read(&self, used: &[usize]) -> Vec<PathBuf> {
+        match self {
+            Self::Rasters(catalogue) => catalogue.files_read(used),
+            _ => self.files(used),
+        }
+    }
+
+    /// What tells these bands from another run's. Arrays are read through for it.
+    pub fn origins(&self, used: &[usize]) -> Origins {
+        let sets = match self {
+            Self::Arrays(arrays, _) => arrays.iter().map(|array| vec![array.fingerprint().into()]).collect(),
+            _ => {
+                let in_first_set = |index: &usize| *index < self.available().sets[0];
+                let (first, second): (Vec<usize>, Vec<usize>) = used.iter().copied().partition(in_first_set);
+                [first, second].iter().filter(|set| !set.is_empty()).map(|set| self.files(set)).collect()
+            }
+        };
+        Origins { sets, read: self.files_read(used) }
+    }
+
+    /// `saved` holds the decisions of a model that is being applied.
+    pub fn data(
+        &self,
+        used: &[usize],
+        saved: Option<&ReadSettings>,
+        options: &Options,
+        resources: &Resources,
+    ) -> Result<Data<'_>> {
+        if used.len() > MAX_BANDS {
+            let count = counted(used.len(), self.noun());
+            refuse!("{count} is past the limit of {MAX_BANDS}; pick some with "[bands]);
+        }
+        let no_data: Option<NoData> = options.nodata.or_else(|| saved?.nodata.as_ref()?.parse().ok());
+        Ok(match self {
+            Self::Rasters(catalogue) => {
+                Data::Scene(Box::new(Scene::new(catalogue, used, (no_data, saved), options, resources)?))
+            }
+            Self::Table(table, _) => Data::Table(Box::new(Rows::new(table, used, no_data.and_then(NoData::value)))),
+            Self::Arrays(arrays, _) => Data::Arrays(Arrays::new(arrays, used, no_data)?, &arrays[0]),
+            Self::Matrix { .. } => refuse!(usage: "this needs observations, not a matrix"),
+        })
+    }
+}
+
+impl Data<'_> {
+    pub fn source(&self) -> &dyn Source {
+        match self {
+            Self::Scene(scene) => &**scene,
+            Self::Table(rows) => &**rows,
+            Self::Arrays(arrays, _) => arrays,
+        }
+    }
+
+    /// `None` unless it is an image.
+    pub fn grid(&self) -> Option<&Grid> {
+        match self {
+            Self::Scene(scene) => Some(&scene.grid),
+            Self::Arrays(_, array) if array.is_image => Some(&array.grid),
+            _ => None,
+        }
+    }
+
+    pub fn decisions(&self) -> &[Message] {
+        match self {
+            Self::Scene(scene) => &scene.decisions,
+            Self::Table(rows) => &rows.table.decisions,
+            Self::Arrays(..) => &[],
+        }
+    }
+}

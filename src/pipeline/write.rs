@@ -1,0 +1,201 @@
+//! The last pass: from a solution's outputs to files.
+
+use std::path::PathBuf;
+
+use super::folder::Folder;
+use super::job::{Job, Outcome};
+use super::opened::Data;
+use super::outputs::{Destination, Output, OutputSelection, Outputs, Samples};
+use crate::analysis::projection::{Projection, add_totals};
+use crate::buffer::Buffer;
+use crate::chunk::Chunk;
+use crate::error::Result;
+use crate::number::SampleType;
+use crate::raster::{CacheLimit, Canvas, Grid};
+use crate::report::Previewer;
+use crate::stream::{Margin, Needs, PixelCounts, Stream};
+use crate::table::ScoresFile;
+use crate::window::Window;
+
+/// A double takes up to this many bytes as text.
+const TEXT_BYTES: usize = 24;
+/// The memory that GDAL takes to encode one file, and the most that its block cache is given for that.
+const ENCODER_BYTES: usize = 64 << 20;
+const ENCODER_CACHE_BYTES: usize = 256 << 20;
+
+/// What a solution writes its outputs with.
+pub struct Writer<'a, 'stream> {
+    /// The outputs that the user asks for.
+    pub selection: OutputSelection,
+    job: &'a Job<'a>,
+    data: &'a Data<'a>,
+    stream: &'a mut Stream<'stream>,
+    outcome: &'a mut Outcome,
+    conversions: Vec<Conversion>,
+}
+
+/// A plain GeoTIFF that is yet to be put into the format that was asked for.
+struct Conversion {
+    from: PathBuf,
+    to: PathBuf,
+    /// Its name once it is in place.
+    shown: String,
+    holds_classes: bool,
+}
+
+/// Where projected chunks go.
+enum Sink<'a> {
+    Nowhere,
+    /// One for each output.
+    Rasters(Vec<Canvas>),
+    Table(ScoresFile<'a>),
+}
+
+/// Makes room in a stream for a pass that projects it, and takes `more_per_pixel` bytes besides.
+pub fn make_room_for(projection: &Projection, stream: &mut Stream, more_per_pixel: usize) -> Result<Margin> {
+    let margin = Margin::around(projection.margin());
+    if margin != Margin::NONE {
+        stream.expect_rereading();
+    }
+    stream.make_room(Needs {
+        shared: 0,
+        per_worker: projection.bytes_per_worker(),
+        per_pixel: projection.bytes_per_pixel() + margin.bytes_per_pixel(&stream.layout().format) + more_per_pixel,
+    })?;
+    Ok(margin)
+}
+
+impl<'a, 'stream> Writer<'a, 'stream> {
+    /// Lets `write` make the outputs of `count` components, and then puts its rasters into their final format.
+    pub fn run(
+        job: &'a Job<'a>,
+        data: &'a Data<'a>,
+        stream: &'a mut Stream<'stream>,
+        outcome: &'a mut Outcome,
+        count: usize,
+        write: impl FnOnce(&mut Writer) -> Result<()>,
+    ) -> Result<()> {
+        let options = job.setup.options;
+        let destination = if job.opened.is_image() { Destination::Rasters } else { Destination::Table };
+        let selection = OutputSelection { destination, count, scores: options.scores, denoise: options.denoise };
+        let mut writer = Self { selection, job, data, stream, outcome, conversions: Vec::new() };
+        write(&mut writer)?;
+        writer.stream.release();
+        writer.convert()
+    }
+
+    pub fn has_folder(&self) -> bool {
+        self.outcome.folder.is_some()
+    }
+
+    /// `None` unless the input is an image.
+    pub fn grid(&self) -> Option<&'a Grid> {
+        self.data.grid()
+    }
+
+    /// Known once the input has been read.
+    pub fn counts(&self) -> &PixelCounts {
+        self.stream.counts()
+    }
+
+    /// Projects every chunk, and writes the outputs if there is a folder. Returns what their steps have counted.
+    pub fn write(&mut self, outputs: Outputs) -> Result<Vec<f64>> {
+        let layout = self.stream.layout();
+        let float = if self.grid().is_some() { SampleType::F32 } else { SampleType::F64 };
+        let projection = outputs.projection(&layout.format.units, float);
+        // A raster's block is padded in a copy of one plane, and a table's rows are turned into text.
+        let staging = if self.grid().is_some() { float.size() } else { TEXT_BYTES * projection.format.bands() };
+        let margin = make_room_for(&projection, self.stream, staging)?;
+
+        let sink = self.open_sink(&outputs)?;
+        let previewed = self.grid().filter(|_| self.job.setup.wants_report());
+        let previewer = previewed.map(|grid| Previewer::new(&outputs.pictures, &projection, grid.window()));
+        let start = || (projection.projector(), Buffer::default());
+        let work = |(projector, scratch): &mut (_, Buffer), chunk: &Chunk, core: Window| {
+            let projected = projection.project(chunk, projector);
+            match &sink {
+                Sink::Nowhere => {}
+                Sink::Table(file) => file.write(layout.tiling.index_of(core), &projected)?,
+                Sink::Rasters(files) => {
+                    for (number, (file, output)) in files.iter().zip(&outputs.outputs).enumerate() {
+                        // A new file reads as zeros, so an empty chunk need not be written where 0 means no data.
+                        if projected.valid_count > 0 || output.samples.no_data() != 0.0 {
+                            file.write(&projected.planes[projection.planes(number)], projected.window, core, scratch)?;
+                        }
+                    }
+                }
+            }
+            if let Some(previewer) = &previewer {
+                previewer.take(chunk, &projected, core);
+            }
+            Ok(projection.totals(chunk, &projected, core))
+        };
+        let stage = if self.has_folder() { "Writing" } else { "Mapping" };
+        let totals = self.stream.pass_with_margin(stage, margin, start, work, add_totals)?;
+        self.outcome.report.previews.extend(previewer.into_iter().flat_map(Previewer::finish));
+        Ok(totals)
+    }
+
+    fn open_sink(&mut self, outputs: &Outputs) -> Result<Sink<'a>> {
+        let Some(folder) = &mut self.outcome.folder else { return Ok(Sink::Nowhere) };
+        let Some(grid) = self.data.grid() else {
+            let rows = if let Data::Table(rows) = self.data { Some(&**rows) } else { None };
+            if let Some(rows) = rows {
+                self.outcome.report.labels = rows.table.labels()?;
+            }
+            let name = format!("{}.csv", outputs.table_name);
+            let columns: Vec<&str> = outputs.band_names().collect();
+            return ScoresFile::create(&folder.stage(&name)?, folder.shown(&name), rows, &columns).map(Sink::Table);
+        };
+        let mut places = Vec::new();
+        for output in &outputs.outputs {
+            places.push((output, stage_raster(self.job, folder, output, &mut self.conversions)?));
+        }
+        let tiling = self.stream.layout().tiling;
+        let create = |(output, (path, shown)): &(&Output, (PathBuf, String))| {
+            let samples = (output.samples.sample_type(SampleType::F32), output.samples.no_data());
+            Canvas::create(path, shown.clone(), grid, tiling, samples, &output.bands)
+        };
+        self.job.setup.resources.workers.map(usize::MAX, &places, create).map(Sink::Rasters)
+    }
+
+    fn convert(self) -> Result<()> {
+        if self.conversions.is_empty() {
+            return Ok(());
+        }
+        let setup = &self.job.setup;
+        let (workers, memory) = (&setup.resources.workers, setup.resources.memory);
+        let _cache = CacheLimit::new((memory / 4).min(ENCODER_CACHE_BYTES));
+        let files_at_once = (memory / ENCODER_BYTES).clamp(1, workers.threads());
+        // With two threads each, the last file does not leave a core idle.
+        let threads_each = files_at_once.div_ceil(self.conversions.len()).max(files_at_once.min(2));
+        workers.watcher.begin("Encoding", self.conversions.len() as u64);
+        let convert = |Conversion { from, to, shown, holds_classes }: &Conversion| {
+            setup.encoder.encode(from, (to, shown), *holds_classes, threads_each, workers.watcher)?;
+            let _ = std::fs::remove_file(from);
+            workers.watcher.advance();
+            Ok(())
+        };
+        workers.map(files_at_once, &self.conversions, convert).map(drop)
+    }
+}
+
+/// The file that the workers write an output into, and the output's name once it is in place.
+fn stage_raster(
+    job: &Job,
+    folder: &mut Folder,
+    output: &Output,
+    conversions: &mut Vec<Conversion>,
+) -> Result<(PathBuf, String)> {
+    let is_eight_bit = output.samples.sample_type(SampleType::F32) == SampleType::U8;
+    let converted_to = job.setup.encoder.extension(is_eight_bit);
+    let name = format!("{}.{}", output.name, converted_to.unwrap_or("tif"));
+    let (staged, shown) = (folder.stage(&name)?, folder.shown(&name));
+    if converted_to.is_none() {
+        return Ok((staged, shown));
+    }
+    let plain = folder.temporary(&format!("{}.tif", output.name));
+    let holds_classes = output.samples == Samples::Classes;
+    conversions.push(Conversion { from: plain.clone(), to: staged, shown: shown.clone(), holds_classes });
+    Ok((plain, shown))
+}

@@ -1,0 +1,99 @@
+//! A table's observations on its first two components, with each variable as an arrow.
+
+use std::ops::Range;
+
+use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
+
+use super::chart::{Axis, COLOURS, Figure, INK, LONGEST_LABEL, MUTED, Mark, Point};
+use super::tables::short_labels;
+use super::{ReportData, scatter};
+use crate::analysis::pca::score_rows;
+use crate::model::{Component, ModelView};
+use crate::words::percent;
+
+const MOST_ARROWS: usize = 12;
+/// With more observations than this, none is named.
+const MOST_NAMED: usize = 60;
+/// The longest arrow reaches this share of the way to the farthest observation.
+const ARROW_REACH: f64 = 0.75;
+/// How many letters fit across the plot, and how many lines down it.
+const LETTERS_ACROSS: f64 = 46.0;
+const LINES_DOWN: f64 = 26.0;
+
+fn length((x, y): Point) -> f64 {
+    x.hypot(y)
+}
+
+pub fn biplot(model: ModelView, components: &[Component], data: &ReportData) -> Option<Figure> {
+    let sample = scatter::thinned_sample(data, scatter::MOST_POINTS)?;
+    let leading = components.get(..2)?;
+    let scores = scatter::points(&sample, &model.mean(), &score_rows(leading, &model.gains()));
+
+    let weights = leading[0].coefficients.iter().copied().zip(leading[1].coefficients.iter().copied());
+    let mut arrows: Vec<(Point, String)> = weights.zip(short_labels(model.bands)).collect();
+    arrows.sort_by(|(a, _), (b, _)| length(*b).total_cmp(&length(*a)));
+    arrows.truncate(MOST_ARROWS);
+    let gain = ARROW_REACH * scores.iter().copied().map(length).fold(0.0, f64::max) / length(arrows[0].0);
+    let tips: Vec<Point> = arrows.iter().map(|((x, y), _)| (gain * x, gain * y)).collect();
+
+    let titles = [0, 1].map(|index| format!("{} ({})", leading[index].name, percent(leading[index].variance_percent)));
+    let mut chart = scatter::cloud(scores.clone(), titles, &tips);
+    let Axis::Numbers(_, across) = &chart.x else { return None };
+    let mut labeller = Labeller { across: across.clone(), dots: &scores, taken: Vec::new() };
+    for (&tip, (_, name)) in tips.iter().zip(&arrows) {
+        chart.marks.push(Mark::Line(vec![(0.0, 0.0), tip], COLOURS[1]));
+        chart.marks.extend(labeller.label(tip, name, COLOURS[1], true));
+    }
+    if scores.len() <= MOST_NAMED {
+        for (&point, &row) in scores.iter().zip(&sample.places) {
+            chart.marks.extend(data.labels.get(row).and_then(|name| labeller.label(point, name, INK, false)));
+        }
+    }
+    chart.legend = vec![("Observations".into(), MUTED), ("Variables' weights".into(), COLOURS[1])];
+    Some(chart.figure("Biplot", ""))
+}
+
+/// Where a line of text stands, in the plot's units.
+#[derive(Clone, Copy)]
+struct TextBox {
+    left: f64,
+    right: f64,
+    level: f64,
+}
+
+/// Gives each label the first free place around its point.
+struct Labeller<'a> {
+    across: Range<f64>,
+    dots: &'a [Point],
+    taken: Vec<TextBox>,
+}
+
+impl Labeller<'_> {
+    /// `None` if there is no free place.
+    fn label(&mut self, (x, y): Point, text: &str, colour: RGBColor, may_hide_dots: bool) -> Option<Mark> {
+        let side = self.across.end - self.across.start;
+        let (letter, line) = (side / LETTERS_ACROSS, side / LINES_DOWN);
+        let width = letter * text.chars().count().min(LONGEST_LABEL) as f64;
+        // The side that faces away from the centre comes first.
+        let (to_left, to_right) = (x - letter - width, x + letter);
+        let starts = if x > 0.0 { [to_right, to_left] } else { [to_left, to_right] };
+        let places =
+            [y, y + line, y - line].map(|level| starts.map(|left| TextBox { left, right: left + width, level }));
+
+        let overlap =
+            |a: &TextBox, b: &TextBox| a.left < b.right && b.left < a.right && (a.level - b.level).abs() < 0.99 * line;
+        let is_free = |place: &&TextBox| {
+            let is_inside = self.across.contains(&place.left) && self.across.contains(&place.right);
+            is_inside && !self.taken.iter().any(|other| overlap(place, other))
+        };
+        let hides_a_dot = |place: &TextBox| {
+            self.dots.iter().any(|(x, y)| (place.left..place.right).contains(x) && (y - place.level).abs() < 0.6 * line)
+        };
+        let free: Vec<TextBox> = places.iter().flatten().filter(is_free).copied().collect();
+        let place = *free.iter().find(|place| !hides_a_dot(place)).or(free.first().filter(|_| may_hide_dots))?;
+        self.taken.push(place);
+        let (anchor, side) = if place.left > x { (place.left, HPos::Left) } else { (place.right, HPos::Right) };
+        Some(Mark::Label((anchor, place.level), text.into(), colour, side))
+    }
+}

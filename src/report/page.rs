@@ -1,0 +1,78 @@
+//! `report.html`, and the fragment that a notebook shows.
+
+use askama::Template;
+
+use super::picture::Picture;
+use super::preview::Preview;
+use super::{Figure, Section};
+use crate::error::Result;
+use crate::model::Run;
+use crate::stream::Workers;
+use crate::words::shortened;
+
+/// A shell's pattern can make a command line of thousands of files.
+const LONGEST_INVOCATION: usize = 4000;
+/// The pictures are few, so more threads than this would only wait.
+const MOST_THREADS: usize = 8;
+
+/// The words of a report.
+pub struct Page<'a> {
+    pub title: &'a str,
+    pub headline: String,
+    pub run: &'a Run,
+    pub invocation: Option<&'a str>,
+    pub tables: Vec<Section>,
+    pub account: Section,
+    pub layers: Section,
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Html<'a> {
+    page: Page<'a>,
+    invocation: Option<String>,
+    pictures: Vec<Picture>,
+    figures: Vec<Figure>,
+}
+
+#[derive(Template)]
+#[template(path = "notebook.html")]
+struct Notebook {
+    sections: Vec<Section>,
+}
+
+/// What one thread makes of a page.
+enum Part {
+    Figures(Vec<Figure>),
+    Picture(Picture),
+}
+
+impl Page<'_> {
+    /// Draws the plots and encodes the pictures side by side.
+    pub fn render(
+        self,
+        previews: &[Preview],
+        draw_figures: impl Fn() -> Vec<Figure> + Sync,
+        workers: &Workers,
+    ) -> Result<String> {
+        let tasks: Vec<Option<&Preview>> = [None].into_iter().chain(previews.iter().map(Some)).collect();
+        let make = |task: &Option<&Preview>| match task {
+            None => Ok(Part::Figures(draw_figures())),
+            Some(preview) => Ok(Part::Picture(Picture::of(preview))),
+        };
+        let invocation = self.invocation.map(|text| shortened(text, LONGEST_INVOCATION));
+        let mut html = Html { page: self, invocation, pictures: Vec::new(), figures: Vec::new() };
+        for part in workers.map(MOST_THREADS, &tasks, make)? {
+            match part {
+                Part::Figures(figures) => html.figures = figures,
+                Part::Picture(picture) => html.pictures.push(picture),
+            }
+        }
+        Ok(html.render().expect("the template takes any values"))
+    }
+}
+
+/// Some sections as a fragment of HTML.
+pub fn fragment(sections: Vec<Section>) -> String {
+    Notebook { sections }.render().expect("the template takes any values")
+}
