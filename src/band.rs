@@ -220,6 +220,11 @@ impl Description {
         self
     }
 
+    pub(crate) fn forget_quantity(&mut self) {
+        self.quantity = None;
+        self.sources.remove(&Fact::Quantity);
+    }
+
     /// These facts, and those of `other` where these tell nothing.
     #[must_use]
     pub(crate) fn or(self, other: Self) -> Self {

@@ -1,8 +1,11 @@
 //! Reading the files around a raster as plain bytes, whether they are on disk, in an archive or behind a URL.
 
-use super::Address;
-use super::call::{listening, take_list};
+use gdal::Metadata;
+
+use super::call::{checked, listening, take_list};
+use super::open::open;
 use super::vsi::Bytes;
+use super::{Address, Raster};
 use crate::error::Result;
 
 /// Files are compared in pieces of this many bytes.
@@ -43,16 +46,49 @@ impl Address {
         names
     }
 
+    /// Where a relative link in this file leads, if it is on a web server.
+    pub fn link(&self, href: &str) -> Option<Self> {
+        let url = self.path.to_str()?.strip_prefix("/vsicurl/")?.split(['?', '#']).next()?;
+        let path_start = url.match_indices('/').nth(2)?.0;
+        let base = if href.starts_with('/') { &url[..path_start] } else { &url[..=url.rfind('/')?] };
+        Self::special(&format!("{base}{}", href.trim_start_matches("./")))
+    }
+
     /// The whole of a text file. Bytes that are not UTF-8 are replaced.
     pub fn read_text(&self, most_bytes: u64) -> Result<String> {
-        let file = Bytes::new(self.clone());
-        let length = file.length()?;
-        if length > most_bytes {
+        // A server's API tells no length, and sends no ranges.
+        let mut stream = self.clone();
+        if let Some(url) = self.path.to_str().and_then(|path| path.strip_prefix("/vsicurl/")) {
+            stream.path = format!("/vsicurl_streaming/{url}").into();
+        }
+        let bytes = checked(|| stream.read_past(most_bytes as usize));
+        let bytes = bytes.map_err(|cause| self.error(format!("cannot be read ({cause})")))?;
+        if bytes.len() as u64 > most_bytes {
             return Err(self.error(format!("it is past the limit of {} MiB for metadata", most_bytes >> 20)));
         }
-        let mut bytes = vec![0; length as usize];
-        file.read(0, &mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The file's bytes, up to its end or to somewhere past a limit.
+    fn read_past(&self, limit: usize) -> Option<Vec<u8>> {
+        // SAFETY: both arguments are C strings.
+        let handle = unsafe { gdal_sys::VSIFOpenExL(self.c_path().as_ptr(), c"rb".as_ptr(), 1) };
+        if handle.is_null() {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        let mut piece = [0u8; 1 << 14];
+        while bytes.len() <= limit {
+            // SAFETY: the handle is open, and the piece holds as many bytes as are asked for.
+            let length = unsafe { gdal_sys::VSIFReadL(piece.as_mut_ptr().cast(), 1, piece.len(), handle) };
+            bytes.extend_from_slice(&piece[..length]);
+            if length < piece.len() {
+                break;
+            }
+        }
+        // SAFETY: the handle is open, and is not used again.
+        unsafe { gdal_sys::VSIFCloseL(handle) };
+        Some(bytes)
     }
 
     /// Whether two files hold the very same bytes. It stops at the first difference.
@@ -73,5 +109,13 @@ impl Address {
             }
         }
         Ok(true)
+    }
+}
+
+impl Raster {
+    /// One item of the metadata of the whole file.
+    pub fn tag(&self, key: &str) -> Option<String> {
+        let read = |dataset: &mut gdal::Dataset| Ok(listening(&[], || dataset.metadata_item(key, "")).0);
+        self.handles.with(|| open(&self.address), read).ok().flatten()
     }
 }

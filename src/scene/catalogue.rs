@@ -188,6 +188,7 @@ fn candidate(layer: &Layer, file: &File, skip: Option<(SkipReason, String)>) -> 
     let mut aliases = vec![facts.description.as_str()];
     if layer.has_own_file && !layer.is_alpha_mask {
         aliases.extend([file.stem.as_str(), &file.name.suffix, address.file_name()]);
+        aliases.extend(file.found.asset.as_ref().map(|asset| asset.key.as_str()));
     }
     let is_copy = matches!(skip, Some((SkipReason::Copy, _)));
     BandInfo {

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::names::{self, LayerName};
 use super::paths::{self, Found};
+use super::stac;
 use crate::band::{Role, Skipped};
 use crate::error::{Error, Result, refuse};
+use crate::number::Units;
 use crate::raster::{Address, Raster, redacted};
 use crate::stream::Workers;
 use crate::words::listed;
@@ -45,8 +47,8 @@ pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) ->
         wanted = std::mem::take(&mut side_files);
     }
 
-    let stems: Vec<&str> = wanted.iter().map(|file| names::stem(&file.address)).collect();
-    let layer_names = LayerName::parse_siblings(&stems);
+    stac::add_assets_beside(&mut wanted);
+    let layer_names = layer_names(&wanted);
     let opened = workers.map(usize::MAX, &wanted, |file| Ok(Raster::open(&file.address)))?;
     let parts = files_read_by(opened.iter().flatten());
 
@@ -68,6 +70,9 @@ pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) ->
             Err(error) => failures.push(Failure { found, name, error }),
         }
     }
+    for file in &mut files {
+        apply_item(file);
+    }
     for failure in failures {
         match failure.excuse(&files) {
             Some(reason) => skipped.push(failure.found.passed_over(&reason)),
@@ -79,6 +84,33 @@ pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) ->
     }
     skipped.extend(side_files.iter().map(|file| file.passed_over("side file")));
     Ok(files)
+}
+
+/// What each file's name says, or where that is nothing, its STAC item.
+fn layer_names(files: &[Found]) -> Vec<LayerName> {
+    let stems: Vec<&str> = files.iter().map(|file| names::stem(&file.address)).collect();
+    let mut layer_names = LayerName::parse_siblings(&stems);
+    for (name, file) in layer_names.iter_mut().zip(files) {
+        let Some(asset) = &file.asset else { continue };
+        let by_item = LayerName { role: asset.role, ..LayerName::parse(&asset.key) };
+        if name.says_nothing() || by_item.clouds.is_some() {
+            *name = by_item;
+        }
+    }
+    layer_names
+}
+
+/// An item that is given as the input supplies the tags that its files lack.
+fn apply_item(file: &mut File) {
+    let Some(asset) = file.found.asset.as_ref().filter(|asset| asset.is_input && asset.role.is_measurement()) else {
+        return;
+    };
+    for (facts, band) in file.raster.bands.iter_mut().zip(&asset.bands) {
+        facts.no_data = facts.no_data.or(band.description.fill);
+        if let Some(scale) = band.description.gain.filter(|_| facts.units == Units::PLAIN) {
+            facts.units = Units { scale, offset: band.description.offset.unwrap_or(0.0) };
+        }
+    }
 }
 
 fn is_vrt(raster: &Raster) -> bool {
@@ -115,6 +147,9 @@ impl Failure {
 
     /// Whether the result would lack a band without it.
     fn is_named_like_a_band(&self, files: &[File]) -> bool {
+        if self.found.asset.is_some() {
+            return true;
+        }
         let address = &self.found.address;
         let bands = || files.iter().filter(|file| file.name.role.is_measurement());
         // An unfinished download, such as `B4.tif.part`, has its band one extension further in.

@@ -8,7 +8,7 @@ use super::metadata::MetadataFiles;
 use super::names::LayerName;
 use super::products::{Delivery, FILE_NAME, Meaning};
 use super::{alpha, paths, time};
-use crate::band::{Description, Fact, Quantity, Role};
+use crate::band::{Description, Quantity, Role};
 use crate::error::Result;
 use crate::number::Units;
 use crate::raster::BandFacts;
@@ -34,6 +34,7 @@ pub fn describe(files: &[File], set: usize, metadata: &MetadataFiles, memory: us
         let scene = format!("{set}:{}", reading.scene(file, product.scene.as_deref()));
         let time_in_name = time::in_name(&file.stem);
         for (band, (mut meaning, facts)) in product.layers.into_iter().zip(&file.raster.bands).enumerate() {
+            add_asset(&mut meaning, file, band);
             let by_product = after_scale_tags(meaning.description, facts.units);
             let by_name = dated_by_name(facts, time_in_name.as_ref());
             meaning.description = facts.declared.clone().or(by_product).or(by_name);
@@ -92,6 +93,9 @@ impl FirstReading {
     fn scene(&self, file: &File, by_product: Option<&str>) -> String {
         let address = &file.found.address;
         let folder = paths::product_folder(address.folder());
+        if let Some(asset) = file.found.asset.as_ref().filter(|asset| asset.is_input) {
+            return asset.item_id.clone();
+        }
         match by_product {
             Some(name) => format!("{folder}/{name}"),
             None if self.has_one_band && !file.is_variable => format!("{folder}/{}", file.name.scene),
@@ -138,6 +142,20 @@ fn ends_in_classes(file: &File, all: &[File], meaning: &Meaning, memory: usize) 
     Ok(last + 1 >= FEWEST_BANDS_WITH_CLASSES && holds_classes(last)? && !holds_classes(last - 1)?)
 }
 
+/// Adds what a STAC item says of a band, where its product tells nothing.
+fn add_asset(meaning: &mut Meaning, file: &File, band: usize) {
+    let Some(asset) = file.found.asset.as_ref().filter(|_| meaning.description.role.is_measurement()) else { return };
+    let Some(listed) = asset.bands.get(band) else { return };
+    let mut description = std::mem::take(&mut meaning.description);
+    if description.quantity == Some(Quantity::Counts) && listed.description.gain.is_some() {
+        description.forget_quantity();
+    }
+    meaning.description = description.or(listed.description.clone());
+    if file.raster.bands.len() > 1 && meaning.number.is_none() && meaning.name.is_none() {
+        meaning.name.clone_from(&listed.name);
+    }
+}
+
 /// Makes a product's gain, which starts from the stored values, start from those that the file's tags give.
 fn after_scale_tags(mut description: Description, tags: Units) -> Description {
     if tags == Units::PLAIN {
@@ -149,10 +167,7 @@ fn after_scale_tags(mut description: Description, tags: Units) -> Description {
             description.gain = Some(remaining);
             description.offset = Some(description.offset.unwrap_or(0.0) - remaining * tags.offset);
         }
-        (None, Some(Quantity::Counts)) => {
-            description.quantity = None;
-            description.sources.remove(&Fact::Quantity);
-        }
+        (None, Some(Quantity::Counts)) => description.forget_quantity(),
         // The tags are there to give the quantity.
         (None, Some(_)) => description.gain = Some(1.0),
         (None, None) => {}

@@ -19,6 +19,7 @@ mod products;
 mod reader;
 mod resample;
 mod skips;
+mod stac;
 mod time;
 
 pub use catalogue::Catalogue;

@@ -13,12 +13,12 @@ const MOST_WORDS: usize = 5;
 
 const SIDE_FILES: &str = "txt xml json geojson hdr aux ovr msk rrd tfw tifw wld pgw jgw j2w prj tab imd rpb rpc til met sta \
     stx enp gml kml kmz shp shx dbf cpg qml qgz qgs lyr csv tsv xls xlsx md md5 sha1 sha256 pdf htm html xsl xsd safe log ini \
-    yaml yml db properties gtf doc docx ppt pptx odt ods rtf py ipynb r sh rds rdata att eph geo ste cmr";
+    yaml yml db properties gtf doc docx ppt pptx odt ods rtf py ipynb r sh rds rdata att eph geo ste gain spc rcc";
 const RASTERS: &str = "tif tiff jp2 img dat bil bip bsq raw nc nc4 hdf h5 he5 vrt png jpg jpeg bmp ntf npy mat";
 
 /// A band's number, after any word for its processing, and before any pixel size.
 static NUMBERED: Pattern =
-    Pattern::new(r"(?:(?:SR|ST|TOA|BT|FRE|SRE)_|SR|TA|BT)?(B(?:AND[ _-]?)?\d{1,4}(?:A|_VCID_[12])?)(?:_\d+M)?$");
+    Pattern::new(r"(?:(?:SR|ST|TOA|BT|FRE|FRC|SRE)_|SR|TA|BT)?(B(?:AND[ _-]?)?\d{1,4}(?:A|_VCID_[12])?)(?:_\d+M)?$");
 
 /// Words that make `QA_B4` or `MSK_DETFOO_B04` a layer about a band, and not that band.
 static ABOUT_A_BAND: [(Pattern, Role); 3] = [
@@ -66,7 +66,7 @@ static OTHER_LAYERS: [(Pattern, Role); 6] = [
     ),
     (
         Pattern::new(
-            r"(?:AOT|WVP|SR_(?:ATMOS_OPACITY|AEROSOL)|ST_(?:ATRAN|CDIST|[DTU]RAD|EMIS|EMSD)|AUX_\w+|LAT(?:ITUDE)?|LON(?:GITUDE)?|\w+_B(?:OU)?NDS)(?:_\d+M)?$",
+            r"(?:AOT|WVP|SR_(?:ATMOS_OPACITY|AEROSOL)|ST_(?:ATRAN|CDIST|[DTU]RAD|EMIS|EMSD)|AUX_\w+|LAT(?:ITUDE)?|LON(?:GITUDE)?|\w+_B(?:OU)?NDS|\w+_COORDINATES|TIE_\w+|INSTRUMENT_DATA|REMOVED_PIXELS)(?:_\d+M)?$",
         ),
         Role::Auxiliary,
     ),

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::names::{self, LayerName};
+use super::stac::{self, Asset};
 use super::{archives, products};
 use crate::band::{Band, Role, Skipped};
 use crate::error::{Error, Result};
@@ -22,15 +24,17 @@ pub struct Found {
     pub address: Address,
     /// Whether it came with a whole folder, archive or product, and was not picked by the user.
     pub is_delivered: bool,
+    /// What a STAC item says of it.
+    pub asset: Option<Arc<Asset>>,
 }
 
 impl Found {
     pub fn typed(address: Address) -> Self {
-        Self { address, is_delivered: false }
+        Self { address, is_delivered: false, asset: None }
     }
 
     pub fn delivered(address: Address) -> Self {
-        Self { address, is_delivered: true }
+        Self { address, is_delivered: true, asset: None }
     }
 
     pub fn passed_over(&self, reason: &str) -> Skipped {
@@ -54,7 +58,26 @@ pub fn expand(typed: &[PathBuf], skipped: &mut Vec<Skipped>) -> Result<Vec<Found
             (Err(cause), None) => return Err(Error::io(path.display())(cause)),
         }
     }
-    archives::unpack(&with_products(files)?, skipped)
+    let files = with_items(with_products(files)?, skipped)?;
+    archives::unpack(&files, skipped)
+}
+
+/// Puts the assets of each STAC item that was typed in its place. One that a pattern took along with its rasters stays.
+fn with_items(files: Vec<Found>, skipped: &mut Vec<Skipped>) -> Result<Vec<Found>> {
+    let is_raster = |file: &&Found| names::is_named_as_raster(&file.address) || file.address.is_archive();
+    let folders_with_rasters: HashSet<&str> =
+        files.iter().filter(is_raster).map(|file| file.address.folder()).collect();
+    let mut all = Vec::new();
+    for file in &files {
+        let stands_alone = !file.is_delivered && !folders_with_rasters.contains(file.address.folder());
+        let assets = if stands_alone && stac::may_be_items(&file.address) {
+            stac::rasters(&file.address, skipped)?
+        } else {
+            None
+        };
+        all.extend(assets.unwrap_or_else(|| vec![file.clone()]));
+    }
+    Ok(all)
 }
 
 fn matches(pattern: &str) -> Result<Vec<PathBuf>> {

@@ -124,8 +124,10 @@ impl<'a> Survey<'a> {
     fn is_whole_delivery(&self, layer: &Layer) -> bool {
         let file = &self.files[layer.raster];
         let scene = self.scene(layer);
-        let has_all_reflective =
-            scene.best_rank.is_some() && layer.reflective_bands.iter().all(|number| scene.numbers.contains(number));
+        let has_all_reflective = match layer.reflective_bands {
+            [] => self.scenes.values().any(|scene| scene.best_rank.is_some()),
+            numbers => numbers.iter().all(|number| scene.numbers.contains(number)),
+        };
         file.found.is_delivered || self.has_quality_layer || has_all_reflective
     }
 

@@ -13,6 +13,8 @@ mod output_folder;
 mod properties;
 mod report;
 mod saved_models;
+mod sensors;
+mod stac;
 mod support;
 mod tables;
 mod textbook;

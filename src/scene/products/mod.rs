@@ -3,8 +3,20 @@
 //! The general rules read each file's name and band descriptions first. A family is then shown the file as a
 //! [`Delivery`]. If it knows the file, it returns a [`Product`], with what it can add about each layer.
 
+mod aster;
+mod aviris;
+mod browser;
+mod enmap;
+mod goes;
+mod hls;
 mod landsat;
+mod maxar;
+mod modis;
+mod olci;
+mod planet;
+mod pleiades;
 mod sentinel2;
+mod theia;
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -16,18 +28,37 @@ use super::document::Document;
 use super::files::File;
 use super::metadata::MetadataFiles;
 use super::names::LayerName;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, SEPARATORS};
+use super::time;
 use crate::band::{Description, Quantity, Role};
 use crate::number::SampleType;
-use crate::raster::Address;
+use crate::raster::{Address, BandFacts};
 use crate::select::BandNumber;
 
-/// The first family that knows a file counts.
-const FAMILIES: &[Family] = &[landsat::FAMILY, sentinel2::FAMILY];
+/// The first family that knows a file counts. The last ones also know their files by the bands alone.
+const FAMILIES: &[Family] = &[
+    aster::FAMILY,
+    aviris::FAMILY,
+    browser::FAMILY,
+    enmap::FAMILY,
+    goes::FAMILY,
+    hls::FAMILY,
+    maxar::FAMILY,
+    planet::FAMILY,
+    pleiades::FAMILY,
+    theia::FAMILY,
+    modis::FAMILY,
+    olci::FAMILY,
+    landsat::FAMILY,
+    sentinel2::FAMILY,
+];
 
 /// The source of the facts that are written down in these modules.
 pub const SENSOR_TABLE: &str = "sensor table";
 pub const FILE_NAME: &str = "file name";
+
+/// Emitted heat outweighs sunlight from about this many nanometres on.
+pub const FIRST_THERMAL: f64 = 3000.0;
 
 /// A Sentinel-2 band lies five folders below the one that is named after its product.
 const FOLDERS_ABOVE: usize = 6;
@@ -48,6 +79,7 @@ pub struct Product {
     /// The part of the names that all the files of one scene share, where the general rule does not find it.
     pub scene: Option<String>,
     /// The sensor's main bands of reflected light. With all of them given, its thermal and panchromatic ones are left out.
+    /// Where none are listed, any such band among the inputs will do.
     pub reflective_bands: &'static [usize],
 }
 
@@ -92,6 +124,10 @@ impl Meaning {
 
     fn learn_time(&mut self, time: Option<String>, source: &str) {
         self.learn(Description { time, ..Description::default() }, source);
+    }
+
+    fn learn_sensor(&mut self, sensor: &str) {
+        self.learn(Description { sensor: Some(sensor.into()), ..Description::default() }, FILE_NAME);
     }
 
     /// Makes it one of a sensor's bands.
@@ -145,11 +181,12 @@ struct SensorBand {
 }
 
 impl SensorBand {
-    /// Emitted heat outweighs sunlight from about this wavelength on.
-    const FIRST_THERMAL: f64 = 3000.0;
-
     const fn new(name: &'static str, wavelength: f64, fwhm: f64) -> Self {
-        Self { name, wavelength, fwhm, role: if wavelength < Self::FIRST_THERMAL { Role::Band } else { Role::Thermal } }
+        Self { name, wavelength, fwhm, role: if wavelength < FIRST_THERMAL { Role::Band } else { Role::Thermal } }
+    }
+
+    const fn between(name: &'static str, shortest: f64, longest: f64) -> Self {
+        Self::new(name, shortest.midpoint(longest), longest - shortest)
     }
 
     const fn panchromatic(name: &'static str, wavelength: f64, fwhm: f64) -> Self {
@@ -205,14 +242,32 @@ impl<'a> Delivery<'a> {
         self.layers.iter().filter(|layer| layer.description.role.is_measurement()).count() > 1
     }
 
+    fn has_word(&self, word: &str) -> bool {
+        self.name.split(SEPARATORS).any(|own| own == word)
+    }
+
+    /// For each layer, in upper case: the name of its variable or file, or in a stack its description.
+    fn layer_names(&self) -> Vec<String> {
+        let is_in_stack = self.is_stack() && !self.file.is_variable;
+        let name =
+            |facts: &BandFacts| if is_in_stack { &facts.description } else { &self.file.stem }.to_ascii_uppercase();
+        self.file.raster.bands.iter().map(name).collect()
+    }
+
+    /// The day in the name of a clip from NASA's AppEEARS, as in `_doy2022033_aid0001`.
+    fn day_of_clip(&self) -> Option<String> {
+        time::of_year_and_day(self.name.split_once("_DOY")?.1.get(..7)?)
+    }
+
     fn scene_has(&self, label: &str) -> bool {
         self.scene_labels.contains(label)
     }
 
-    /// The names of the folders around it, in upper case, from the nearest on.
+    /// The names of the folders around it, in upper case, from the nearest on, and then that of its STAC item.
     fn folder_names(&self) -> Vec<String> {
         let path = self.folder.as_ref().map(Address::to_string).unwrap_or_default();
-        path.rsplit('/').take(FOLDERS_ABOVE).map(str::to_ascii_uppercase).collect()
+        let item = self.file.found.asset.as_ref().map(|asset| asset.item_id.as_str());
+        path.rsplit('/').take(FOLDERS_ABOVE).chain(item).map(str::to_ascii_uppercase).collect()
     }
 
     /// Reads a product's name from the file's, or else from that of a folder around a band or a cloud layer.

@@ -77,7 +77,7 @@ fn describe(file: &Delivery) -> Option<Product> {
                 learn_from_mtd(file, layer, band, mtd);
             }
             layer.learn_band(SENSOR, band);
-            learn_from_names(file, layer, &folders);
+            learn_from_names(file, layer, &folders, is_in_safe);
         }
         let is_in_stack = is_unsigned && file.is_stack() && layer.description.role == Role::Band;
         // In a signed copy with the offset taken off, 0 is a reflectance like any other.
@@ -116,8 +116,8 @@ fn learn_from_mtd(file: &Delivery, layer: &mut Meaning, band: &SensorBand, mtd: 
     layer.learn_gain(quantity, 1.0 / divisor, offset.unwrap_or(0.0) / divisor, &mtd.file_name);
 }
 
-/// The level, and for ESA's own files the offset. Many copies have it taken off, and the date does not tell.
-fn learn_from_names(file: &Delivery, layer: &mut Meaning, folders: &[String]) {
+/// The level, and for ESA's own files and layout the offset. Many copies have it taken off, and the date does not tell.
+fn learn_from_names(file: &Delivery, layer: &mut Meaning, folders: &[String], is_in_safe: bool) {
     let names = || std::iter::once(&file.name).chain(folders);
     let level_in = |name: &String| match (name.contains("L1C"), name.contains("L2A")) {
         (true, false) => Some(Quantity::ToaReflectance),
@@ -130,7 +130,8 @@ fn learn_from_names(file: &Delivery, layer: &mut Meaning, folders: &[String]) {
     layer.learn_quantity(quantity, FILE_NAME);
 
     let baseline = names().find_map(|name| BASELINE.at_start(name)?[1].parse::<u32>().ok());
-    if let Some(baseline) = baseline.filter(|_| file.file.found.address.extension() == "jp2") {
+    let is_as_made = (is_in_safe || file.file.found.address.extension() == "jp2") && file.holds_whole_numbers();
+    if let Some(baseline) = baseline.filter(|_| is_as_made) {
         let offset = if baseline >= FIRST_BASELINE_WITH_OFFSET { -OFFSET } else { 0.0 };
         layer.learn_gain(quantity, 1.0 / QUANTIFICATION, offset / QUANTIFICATION, FILE_NAME);
     }
