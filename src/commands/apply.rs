@@ -7,9 +7,7 @@ use crate::options::common::*;
 use crate::options::{Command, OptionSpec, Options};
 use crate::pipeline::method::{Solved, Spec};
 use crate::pipeline::{Input, Job, Outcome, Setup, Writer};
-use crate::report::tables::labels;
-use crate::select::Selection;
-use crate::words::listed;
+use crate::select::{Selection, pairing_decisions};
 
 /// The options that say which outputs to write. Each applies only to a model of a method that has it.
 const SELECTING: &[&OptionSpec] = &[&COMPONENTS, &SCORES, &DENOISE];
@@ -63,7 +61,7 @@ pub fn apply_owned<S: AnySolution>(model: Model<S>, sets: Vec<Input>, options: &
         job.account_for(&mut model.run, data, stream.counts(), &bands);
         Ok(())
     })?;
-    model.run.decisions.extend(matched_by_position(&bands, &model.bands));
+    model.run.decisions.extend(pairing_decisions(&bands, &model.bands));
     job.setup.finish(model.solved(solution), outcome)
 }
 
@@ -103,16 +101,4 @@ impl Job<'_> {
             origins
         })
     }
-}
-
-/// A line on the bands that stand for others of another name.
-fn matched_by_position(bands: &[Band], of_model: &[Band]) -> Option<String> {
-    let (names, model_names) = (labels(bands), labels(of_model));
-    let differs = |&index: &usize| {
-        let (own, known) = (&bands[index], &of_model[index]);
-        !own.name.eq_ignore_ascii_case(&known.name) && (own.number.is_none() || known.number.is_none())
-    };
-    let pairs: Vec<String> =
-        (0..bands.len()).filter(differs).map(|index| format!("{} as {}", names[index], model_names[index])).collect();
-    (!pairs.is_empty()).then(|| format!("Matched by position: {}", listed(&pairs, 8)))
 }

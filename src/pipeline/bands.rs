@@ -6,9 +6,9 @@ use crate::analysis::statistics::Statistics;
 use crate::error::{Error, Result, refuse};
 use crate::message::{Message, message};
 use crate::model::Band;
-use crate::select::{Selection, same_bands};
+use crate::select::Selection;
 use crate::stream::PixelCounts;
-use crate::words::{counted, listed};
+use crate::words::listed;
 
 /// For each band, why it has to go, if it has.
 pub type Reasons = Vec<Option<&'static str>>;
@@ -21,7 +21,7 @@ impl Job<'_> {
             return Err(Error::Data(objection.and(skipped_clause(selection))));
         }
         if goal.spec().is_some_and(|spec| spec.inputs.are_paired()) {
-            self.pair_up(selection)?;
+            self.opened.available().keep_shared(selection)?;
         }
         Ok(())
     }
@@ -46,33 +46,6 @@ impl Job<'_> {
             }
             _ => (goal.spec()?.objects_to)(&bands),
         }
-    }
-
-    /// Puts the reference's bands in the order of the target's.
-    fn pair_up(&self, selection: &mut Selection) -> Result<()> {
-        let x_count = selection.x_count.unwrap_or(0);
-        let y_count = selection.used.len() - x_count;
-        if x_count != y_count {
-            let x_count = counted(x_count, self.opened.noun());
-            refuse!(
-                "the target has {x_count} and the reference {y_count}; pair them up with " [bands] " or " [exclude]
-                {skipped_clause(selection)}
-            );
-        }
-        // The names as they were before the two sets' were made unique.
-        let undated = |&index: &usize| {
-            let info = &self.opened.available().candidates[index];
-            Band { date: None, name: info.given_name().into(), ..info.band.clone() }
-        };
-        let bands: Vec<Band> = selection.used.iter().map(undated).collect();
-        // Two sensors number the same bands differently, so other numbers pair up in order.
-        if let Ok(order) = same_bands(&bands[..x_count], &bands[x_count..])
-            && (0..x_count).all(|index| order.contains(&index))
-        {
-            let reference: Vec<usize> = order.iter().map(|index| selection.used[x_count + index]).collect();
-            selection.used[x_count..].copy_from_slice(&reference);
-        }
-        Ok(())
     }
 
     /// Leaves out the bands that have a reason to go. Returns whether there were any.

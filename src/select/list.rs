@@ -1,104 +1,190 @@
-//! The names, numbers and ranges in `--bands`, `--exclude`, `--x` and `--y`.
+//! The names, numbers, ranges and wavelengths in a list of bands.
+
+use std::ops::RangeInclusive;
 
 use super::{BandInfo, BandNumber, SkipReason};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
+use crate::message::Message;
 use crate::words::listed;
 
-/// What one item stands for.
-pub enum Found {
-    /// Named singly, by a name or position.
-    Named(Vec<usize>),
-    /// Named singly, by a band number, and so in every scene.
-    Numbered(Vec<usize>),
-    Range(Vec<usize>),
+/// The units that a wavelength can be given in, each in nanometres.
+const UNITS: [(&str, f64); 4] = [("nm", 1.0), ("um", 1000.0), ("µm", 1000.0), ("μm", 1000.0)];
+
+/// Keeps 1.96 µm from falling short of 1960 nm by rounding.
+const ROUNDING: f64 = 1e-6;
+
+/// How many of the bands on offer a refusal names.
+const MOST_NAMES: usize = 14;
+
+/// What one item of a list stands for.
+pub struct Found {
+    pub indexes: Vec<usize>,
+    kind: ItemKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ItemKind {
+    /// One band, by its name or position.
+    Name,
+    /// One band in every scene, by its number or wavelength.
+    Number,
+    Range,
 }
 
 impl Found {
-    pub fn indexes(self) -> std::vec::IntoIter<usize> {
-        let (Self::Named(indexes) | Self::Numbered(indexes) | Self::Range(indexes)) = self;
-        indexes.into_iter()
+    fn new(kind: ItemKind, indexes: Vec<usize>) -> Self {
+        Self { indexes, kind }
     }
 }
 
 /// The bands that a list asks for, in its order. Several dates stay one after the other.
-pub fn pick(set: &[BandInfo], items: &[String], option: &str) -> Result<Vec<usize>> {
+pub fn pick(set: &[BandInfo], items: &[String], option: &'static str) -> Result<Vec<usize>> {
+    let first_date = set.iter().filter_map(|candidate| candidate.band.date).min().unwrap_or(0);
+    let mut is_picked = vec![false; set.len()];
     let mut picked: Vec<(usize, usize)> = Vec::new();
     for item in items {
-        let found = resolve(set, item, option)?;
-        let (by_date, in_range) = (!matches!(found, Found::Named(_)), matches!(found, Found::Range(_)));
-        for index in found.indexes() {
+        let Found { indexes, kind } = resolve(set, item, option)?;
+        for index in indexes {
             let candidate = &set[index];
-            if !in_range && candidate.skip_reason() == Some(SkipReason::Text) {
-                refuse!("{option} names {}, which holds text and not numbers", candidate.band.name);
+            if is_picked[index] || kind == ItemKind::Range && candidate.skip.is_some() {
+                continue;
             }
-            if !(in_range && candidate.skip.is_some()) && picked.iter().all(|earlier| earlier.1 != index) {
-                let first_date = set.iter().filter_map(|other| other.band.date).min();
-                let date =
-                    candidate.band.date.zip(first_date).filter(|_| by_date).map_or(0, |(date, first)| date - first);
-                picked.push((date, index));
+            if candidate.skip_reason() == Some(SkipReason::Text) {
+                let name = &candidate.band.name;
+                refuse!({Message::option(option, None)} " names {name}, which holds text and not numbers");
             }
+            let date = candidate.band.date.filter(|_| kind != ItemKind::Name).unwrap_or(first_date);
+            is_picked[index] = true;
+            picked.push((date, index));
         }
     }
-    picked.sort_by_key(|pick| pick.0);
-    Ok(picked.into_iter().map(|pick| pick.1).collect())
+    picked.sort_by_key(|&(date, _)| date);
+    Ok(picked.into_iter().map(|(_, index)| index).collect())
 }
 
-pub fn resolve(set: &[BandInfo], item: &str, option: &str) -> Result<Found> {
+pub fn resolve(set: &[BandInfo], item: &str, option: &'static str) -> Result<Found> {
     let item = item.trim();
-    let range = || item.match_indices('-').find_map(|(at, _)| range(set, item[..at].trim(), item[at + 1..].trim()));
-    single(set, item).or_else(range).ok_or_else(|| {
-        let names = listed(set.iter().map(|candidate| candidate.band.name.as_str()), 14);
-        Error::Usage(format!("{option} {item} matches no band or column; there are {}: {names}", set.len()).into())
-    })
+    let as_range = || item.match_indices('-').find_map(|(at, _)| range(set, item[..at].trim(), item[at + 1..].trim()));
+    let has_wavelengths = set.iter().any(|candidate| candidate.band.description.wavelength.is_some());
+    let span = wavelength_span(item);
+    let as_wavelengths = || by_wavelength(set, span.as_ref().filter(|_| has_wavelengths)?);
+    if let Some(found) = single(set, item).or_else(as_wavelengths).or_else(as_range) {
+        return Ok(found);
+    }
+    let mention = Message::option(option, Some(item.into()));
+    let count = set.len();
+    let names = listed(set.iter().map(|candidate| candidate.band.name.as_str()), MOST_NAMES);
+    if span.is_some() && !has_wavelengths {
+        refuse!(usage: {mention} " needs wavelengths, and the input tells none; its bands or columns are {names}");
+    }
+    refuse!(usage: {mention} " matches no band or column; there are {count}: {names}")
 }
 
+/// The indexes of the candidates that pass a test, unless none does.
 fn all(set: &[BandInfo], test: impl Fn(&BandInfo) -> bool) -> Option<Vec<usize>> {
-    Some((0..set.len()).filter(|&index| test(&set[index])).collect::<Vec<_>>()).filter(|found| !found.is_empty())
-}
-
-fn number_of(candidate: &BandInfo) -> Option<BandNumber> {
-    candidate.number.filter(|_| candidate.skip_reason() != Some(SkipReason::Copy))
+    let found: Vec<usize> = (0..set.len()).filter(|&index| test(&set[index])).collect();
+    if found.is_empty() { None } else { Some(found) }
 }
 
 fn single(set: &[BandInfo], item: &str) -> Option<Found> {
-    let by_number = || {
-        let wanted = BandNumber::parse(item)?;
-        let variants = |c: &BandInfo| wanted.is_plain() && number_of(c).is_some_and(|own| own.major == wanted.major);
-        all(set, |c| number_of(c) == Some(wanted)).or_else(|| all(set, variants))
-    };
-    let by_name = |same: fn(&str, &str) -> bool| {
-        all(set, |c| same(&c.band.name, item)).or_else(|| all(set, |c| c.aliases.iter().any(|alias| same(alias, item))))
-    };
-    let by_position = || {
-        let index = item.parse::<usize>().ok()?.checked_sub(1)?;
-        // Among numbered bands, a number that none carries must not land on a neighbour or a quality layer.
-        let candidate = set.get(index)?;
-        let numbered = set.iter().any(|other| other.number.is_some());
-        (!numbered || candidate.number.is_none() && candidate.skip_reason() != Some(SkipReason::Name))
-            .then(|| vec![index])
-    };
-    let named =
-        || by_name(|a, b| a == b).or_else(|| by_name(|a, b| a.to_lowercase() == b.to_lowercase())).or_else(by_position);
-    by_number().map(Found::Numbered).or_else(|| named().map(Found::Named))
+    if let Some(indexes) = by_number(set, item) {
+        return Some(Found::new(ItemKind::Number, indexes));
+    }
+    let exactly = by_name(set, |name| name == item);
+    let in_any_case = || by_name(set, |name| name.to_lowercase() == item.to_lowercase());
+    let indexes = exactly.or_else(in_any_case).or_else(|| by_position(set, item))?;
+    // A name such as `red` or `C02` that stands for one numbered band in each scene is as good as its number.
+    let kind = if indexes.len() > 1 { ItemKind::Number } else { ItemKind::Name };
+    Some(Found::new(kind, indexes))
+}
+
+/// `6` stands for `B6_VCID_1` and `B6_VCID_2` where there is no plain `B6`.
+fn by_number(set: &[BandInfo], item: &str) -> Option<Vec<usize>> {
+    let wanted = BandNumber::parse(item)?;
+    let is_variant = |number: BandNumber| wanted.is_plain() && number.major == wanted.major;
+    all(set, |candidate| candidate.own_number() == Some(wanted))
+        .or_else(|| all(set, |candidate| candidate.own_number().is_some_and(is_variant)))
+}
+
+fn by_name(set: &[BandInfo], is_wanted: impl Fn(&str) -> bool) -> Option<Vec<usize>> {
+    all(set, |candidate| is_wanted(&candidate.band.name))
+        .or_else(|| all(set, |candidate| candidate.aliases.iter().any(|alias| is_wanted(alias))))
+}
+
+fn by_position(set: &[BandInfo], item: &str) -> Option<Vec<usize>> {
+    let index = item.parse::<usize>().ok()?.checked_sub(1)?;
+    let candidate = set.get(index)?;
+    // Among numbered bands, a number that none carries must not land on a neighbour or a quality layer.
+    let has_numbers = set.iter().any(|other| other.number.is_some());
+    if has_numbers && (candidate.number.is_some() || candidate.skip_reason() == Some(SkipReason::Name)) {
+        return None;
+    }
+    Some(vec![index])
 }
 
 fn range(set: &[BandInfo], from: &str, to: &str) -> Option<Found> {
-    let by_number = || {
-        let (from, to) = (BandNumber::parse(from)?, BandNumber::parse(to)?);
-        let (low, high) = (from.min(to), from.max(to));
-        // B6_VCID_1 is band 6, but B8A is a band of its own after B8.
-        let is_last = |own: BandNumber| own.major == high.major && !set.iter().any(|c| c.number == Some(high));
-        let mut found = all(set, |c| number_of(c).is_some_and(|own| own >= low && (own <= high || is_last(own))))?;
-        found.sort_by_key(|&index| set[index].number);
-        Some((found, from > to))
-    };
-    let by_position = || {
-        let (from, to) = (single(set, from)?.indexes().next()?, single(set, to)?.indexes().next()?);
-        Some(((from.min(to)..=from.max(to)).collect(), from > to))
-    };
-    let (mut found, falling) = by_number().or_else(by_position)?;
-    if falling {
-        found.reverse();
+    let indexes = range_of_numbers(set, from, to).or_else(|| range_of_positions(set, from, to))?;
+    Some(Found::new(ItemKind::Range, indexes))
+}
+
+fn range_of_numbers(set: &[BandInfo], from: &str, to: &str) -> Option<Vec<usize>> {
+    let from = BandNumber::parse(from)?;
+    let to = BandNumber::parse(to)?;
+    let (low, high) = (from.min(to), from.max(to));
+    // B6_VCID_1 is band 6, but B8A is a band of its own after B8.
+    let has_high = set.iter().any(|candidate| candidate.number == Some(high));
+    let is_inside = |own: BandNumber| own >= low && (own <= high || own.major == high.major && !has_high);
+    let mut indexes = all(set, |candidate| candidate.own_number().is_some_and(is_inside))?;
+    indexes.sort_by_key(|&index| set[index].number);
+    if from > to {
+        indexes.reverse();
     }
-    Some(Found::Range(found))
+    Some(indexes)
+}
+
+fn range_of_positions(set: &[BandInfo], from: &str, to: &str) -> Option<Vec<usize>> {
+    let from = single(set, from)?.indexes[0];
+    let to = single(set, to)?.indexes[0];
+    Some(if from <= to { (from..=to).collect() } else { (to..=from).rev().collect() })
+}
+
+/// Reads `400-700nm`, `1.8um-1.96um` or `550nm`, in nanometres.
+fn wavelength_span(item: &str) -> Option<RangeInclusive<f64>> {
+    let item = item.to_lowercase();
+    let (from, to) = item.split_once('-').unwrap_or((&item, &item));
+    let (to, to_unit) = number_and_unit(to)?;
+    let (from, from_unit) = number_and_unit(from).or_else(|| Some((from.trim().parse().ok()?, to_unit)))?;
+    let (from, to) = (from * from_unit, to * to_unit);
+    Some(from.min(to)..=from.max(to))
+}
+
+fn number_and_unit(text: &str) -> Option<(f64, f64)> {
+    UNITS.iter().find_map(|&(name, unit)| Some((text.trim().strip_suffix(name)?.trim().parse().ok()?, unit)))
+}
+
+/// A span may hold no band, as where the bands of water vapour are gone already. One wavelength needs a band near it.
+fn by_wavelength(set: &[BandInfo], span: &RangeInclusive<f64>) -> Option<Found> {
+    if span.start() == span.end() {
+        return Some(Found::new(ItemKind::Number, nearest(set, *span.start())?));
+    }
+    let widened = span.start() - ROUNDING..=span.end() + ROUNDING;
+    let is_inside =
+        |candidate: &BandInfo| candidate.band.description.wavelength.is_some_and(|own| widened.contains(&own));
+    Some(Found::new(ItemKind::Range, all(set, is_inside).unwrap_or_default()))
+}
+
+/// The band that is nearest to a wavelength, in each scene. One that is used by default comes before one that is not.
+fn nearest(set: &[BandInfo], wavelength: f64) -> Option<Vec<usize>> {
+    let distance = |candidate: &BandInfo| {
+        let description = &candidate.band.description;
+        let distance = (description.wavelength? - wavelength).abs();
+        let reach = description.fwhm.unwrap_or(0.0).max(super::pairing::USUAL_WIDTH * wavelength) / 2.0;
+        (distance <= reach).then_some((candidate.skip.is_some(), distance))
+    };
+    let least = set.iter().filter_map(distance).min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+    let best = set.iter().find(|candidate| distance(candidate) == Some(least))?;
+    // Two satellites of one kind differ by a nanometre or two.
+    let is_on_another_date =
+        |other: &BandInfo| best.number.is_some() && other.own_number() == best.number && distance(other).is_some();
+    all(set, |candidate| distance(candidate) == Some(least) || is_on_another_date(candidate))
 }

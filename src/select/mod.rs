@@ -3,10 +3,11 @@
 mod list;
 mod matching;
 mod number;
+mod pairing;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-pub use matching::same_bands;
+pub use matching::{pairing_decisions, same_bands};
 pub use number::BandNumber;
 
 use crate::error::{Result, refuse};
@@ -17,11 +18,11 @@ use crate::model::{Band, ReadSettings, Skipped};
 pub enum SkipReason {
     /// Its name or origin. Waived if it is named singly, or if nothing else would be left.
     Name,
-    /// It is thermal or panchromatic. Waived as a name is, and before any name.
+    /// It is thermal or panchromatic. Waived if it is named singly, or if under two bands would be left.
     Spectrum,
     /// A flag in its file. Waived if it is named singly.
     Flag,
-    /// A finer copy. Waived if its own file is named.
+    /// There is a better copy. Waived if its own file is named.
     Copy,
     /// It holds no numbers.
     Text,
@@ -44,8 +45,9 @@ impl BandInfo {
         Self { band: Band::named(name), ..Self::default() }
     }
 
-    pub fn given_name(&self) -> &str {
-        self.shared_name.as_ref().unwrap_or(&self.band.name)
+    /// A copy of a band does not answer to that band's number.
+    fn own_number(&self) -> Option<BandNumber> {
+        self.number.filter(|_| self.skip_reason() != Some(SkipReason::Copy))
     }
 
     fn skip_reason(&self) -> Option<SkipReason> {
@@ -66,7 +68,7 @@ pub struct AvailableBands {
 /// How to choose.
 #[derive(Clone, Copy)]
 pub enum Choice<'a> {
-    /// By the default rules, or by `--bands`, in each set.
+    /// By the default rules, or by a list, in each set.
     Listed { bands: &'a [String], exclude: &'a [String] },
     /// Two groups from one set.
     Groups { x: &'a [String], y: &'a [String], exclude: &'a [String] },
@@ -88,85 +90,83 @@ impl AvailableBands {
     pub fn new(sets: Vec<Vec<BandInfo>>, side_files: Vec<Skipped>) -> Self {
         let sizes = sets.iter().map(Vec::len).collect();
         let mut candidates: Vec<BandInfo> = sets.into_iter().flatten().collect();
-        let (mut dates, mut uses) = (HashMap::new(), HashMap::new());
-        for candidate in &mut candidates {
-            *uses.entry(candidate.band.name.clone()).or_insert(0) += 1;
-            if let Some(number) = candidate.number.filter(|_| candidate.skip_reason() != Some(SkipReason::Copy)) {
-                candidate.band.number = Some(number.to_string());
-                candidate.band.date = Some(*dates.entry(number).and_modify(|date| *date += 1).or_insert(1));
-            }
-        }
-        let mut last_suffix = HashMap::new();
-        for candidate in &mut candidates {
-            let name = candidate.band.name.clone();
-            if uses[&name] > 1 {
-                let last = last_suffix.entry(name.clone()).or_insert(0);
-                while uses.contains_key(&candidate.band.name) {
-                    *last += 1;
-                    candidate.band.name = format!("{name}_{last}");
-                }
-                uses.insert(candidate.band.name.clone(), 1);
-                candidate.aliases.push(name.clone());
-                candidate.shared_name = Some(name);
-            }
-        }
+        number_dates(&mut candidates);
+        make_names_unique(&mut candidates);
         Self { candidates, sets: sizes, side_files }
     }
 
     pub fn choose(&self, choice: Choice) -> Result<Selection> {
-        let all = &self.candidates[..];
-        let (mut groups, mut left_out) = (Vec::new(), "not asked for");
-        match choice {
+        let (mut groups, exclude, spare) = match choice {
             Choice::Like { bands, reading } => {
-                groups.push(matching::like(all, bands, reading)?);
-                left_out = "not in the model";
+                (vec![matching::like(self, bands, reading)?], &[][..], "not in the model")
             }
-            Choice::Groups { x, y, .. } => {
-                groups = vec![list::pick(all, x, "--x")?, list::pick(all, y, "--y")?];
-                if let Some(&both) = groups[0].iter().find(|index| groups[1].contains(index)) {
-                    refuse!(usage: "{} is in both --x and --y", all[both].band.name);
-                }
-            }
-            Choice::Listed { bands, .. } => {
-                for (start, set) in self.each_set() {
-                    let picked = if bands.is_empty() { by_default(set) } else { list::pick(set, bands, "--bands")? };
-                    groups.push(picked.into_iter().map(|index| start + index).collect());
-                }
-            }
-        }
-        let excluded = match choice {
-            Choice::Listed { exclude, .. } | Choice::Groups { exclude, .. } => self.excluded(exclude)?,
-            _ => Vec::new(),
+            Choice::Groups { x, y, exclude } => (self.two_groups(x, y)?, exclude, "not asked for"),
+            Choice::Listed { bands, exclude } => (self.listed(bands)?, exclude, "not asked for"),
         };
-        groups.iter_mut().for_each(|group| group.retain(|index| !excluded.contains(index)));
+        let excluded = self.excluded(exclude)?;
+        for group in &mut groups {
+            group.retain(|index| !excluded.contains(index));
+        }
         let used = groups.concat();
-        let skipped = all.iter().enumerate().filter(|(index, _)| !used.contains(index)).map(|(index, candidate)| {
-            let otherwise = if excluded.contains(&index) { "excluded" } else { left_out };
-            candidate.band.skipped(candidate.skip.as_ref().map_or(otherwise, |skip| &skip.1))
-        });
-        let skipped = skipped.chain(self.side_files.iter().cloned()).collect();
+
+        let is_used: HashSet<usize> = used.iter().copied().collect();
+        let mut skipped = Vec::new();
+        for (index, candidate) in self.candidates.iter().enumerate().filter(|(index, _)| !is_used.contains(index)) {
+            skipped.push(candidate.band.skipped(match &candidate.skip {
+                Some((_, reason)) => reason,
+                None if excluded.contains(&index) => "excluded",
+                None => spare,
+            }));
+        }
+        skipped.extend(self.side_files.iter().cloned());
         Ok(Selection { x_count: (groups.len() == 2).then(|| groups[0].len()), used, skipped })
     }
 
-    fn each_set(&self) -> impl Iterator<Item = (usize, &[BandInfo])> {
-        self.sets.iter().scan(0, |end, &size| {
-            *end += size;
-            Some((*end - size, &self.candidates[*end - size..*end]))
-        })
+    fn two_groups(&self, x: &[String], y: &[String]) -> Result<Vec<Vec<usize>>> {
+        let x = list::pick(&self.candidates, x, "x")?;
+        let y = list::pick(&self.candidates, y, "y")?;
+        if let Some(&both) = x.iter().find(|index| y.contains(index)) {
+            let name = &self.candidates[both].band.name;
+            refuse!(usage: "{name} is in both " [x] " and " [y]);
+        }
+        Ok(vec![x, y])
+    }
+
+    /// One group for each set.
+    fn listed(&self, items: &[String]) -> Result<Vec<Vec<usize>>> {
+        let mut groups = Vec::new();
+        for (start, set) in self.each_set() {
+            let picked = if items.is_empty() { by_default(set) } else { list::pick(set, items, "bands")? };
+            groups.push(picked.into_iter().map(|index| start + index).collect());
+        }
+        Ok(groups)
+    }
+
+    /// Each set's candidates, with the index of its first.
+    fn each_set(&self) -> Vec<(usize, &[BandInfo])> {
+        let mut sets = Vec::new();
+        let mut start = 0;
+        for &size in &self.sets {
+            sets.push((start, &self.candidates[start..start + size]));
+            start += size;
+        }
+        sets
     }
 
     /// An item has to name something in at least one set.
-    fn excluded(&self, items: &[String]) -> Result<Vec<usize>> {
-        let mut excluded = Vec::new();
+    fn excluded(&self, items: &[String]) -> Result<HashSet<usize>> {
+        let mut excluded = HashSet::new();
         for item in items {
-            let found = self.each_set().map(|(start, set)| {
-                Ok(list::resolve(set, item, "--exclude")?.indexes().map(move |index| start + index))
-            });
-            let (found, missing): (Vec<Result<_>>, Vec<_>) = found.partition(Result::is_ok);
-            if found.is_empty() {
-                missing.into_iter().try_for_each(|error| error.map(drop))?;
+            let mut errors = Vec::new();
+            for (start, set) in self.each_set() {
+                match list::resolve(set, item, "exclude") {
+                    Ok(found) => excluded.extend(found.indexes.into_iter().map(|index| start + index)),
+                    Err(error) => errors.push(error),
+                }
             }
-            excluded.extend(found.into_iter().flatten().flatten());
+            if errors.len() == self.sets.len() {
+                return Err(errors.remove(0));
+            }
         }
         Ok(excluded)
     }
@@ -177,22 +177,69 @@ impl AvailableBands {
     }
 }
 
+/// The first band with each number is of date 1, the second of date 2, and so on.
+fn number_dates(candidates: &mut [BandInfo]) {
+    let mut dates: HashMap<BandNumber, usize> = HashMap::new();
+    for candidate in candidates {
+        let Some(number) = candidate.own_number() else { continue };
+        let date = dates.entry(number).or_default();
+        *date += 1;
+        candidate.band.number = Some(number.to_string());
+        candidate.band.date = Some(*date);
+    }
+}
+
+/// Repeated names get `_1`, `_2` and so on, passing over any that is taken.
+fn make_names_unique(candidates: &mut [BandInfo]) {
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    for candidate in candidates.iter() {
+        *uses.entry(candidate.band.name.clone()).or_default() += 1;
+    }
+    let mut last_suffixes: HashMap<String, usize> = HashMap::new();
+    for candidate in candidates {
+        let name = candidate.band.name.clone();
+        if uses[&name] == 1 {
+            continue;
+        }
+        let suffix = last_suffixes.entry(name.clone()).or_default();
+        while uses.contains_key(&candidate.band.name) {
+            *suffix += 1;
+            candidate.band.name = format!("{name}_{suffix}");
+        }
+        uses.insert(candidate.band.name.clone(), 1);
+        candidate.aliases.push(name.clone());
+        candidate.shared_name = Some(name);
+    }
+}
+
+/// The candidates that nothing speaks against, in order. Skips are waived where they would leave too little to analyse.
 fn by_default(set: &[BandInfo]) -> Vec<usize> {
-    let with = |ground: Option<SkipReason>| {
-        (0..set.len()).filter(|&index| set[index].skip_reason() == ground).collect::<Vec<_>>()
+    let with = |reasons: &[Option<SkipReason>]| -> Vec<usize> {
+        (0..set.len()).filter(|&index| reasons.contains(&set[index].skip_reason())).collect()
     };
-    let in_turn = [None, Some(SkipReason::Spectrum), Some(SkipReason::Name)];
-    in_turn.into_iter().map(with).find(|kept| !kept.is_empty()).unwrap_or_default()
+    let mut kept = with(&[None]);
+    if kept.len() < 2 {
+        kept = with(&[None, Some(SkipReason::Spectrum)]);
+    }
+    if kept.is_empty() {
+        kept = with(&[Some(SkipReason::Name)]);
+    }
+    kept
 }
 
 impl Selection {
     /// Skips the bands that `reason` gives one for, by their place among the used.
     pub fn drop_bands(&mut self, available: &AvailableBands, reason: impl Fn(usize) -> Option<String>) {
-        for slot in (0..self.used.len()).filter(|&slot| reason(slot).is_some()) {
-            self.skipped.push(available.candidates[self.used[slot]].band.skipped(reason(slot).unwrap_or_default()));
+        let x_count = self.x_count.unwrap_or(0);
+        for (slot, index) in std::mem::take(&mut self.used).into_iter().enumerate() {
+            let Some(reason) = reason(slot) else {
+                self.used.push(index);
+                continue;
+            };
+            self.skipped.push(available.candidates[index].band.skipped(reason));
+            if slot < x_count {
+                self.x_count = self.x_count.map(|count| count - 1);
+            }
         }
-        let kept = |slots: usize| (0..slots).filter(|&slot| reason(slot).is_none());
-        self.x_count = self.x_count.map(|count| kept(count).count());
-        self.used = kept(self.used.len()).map(|slot| self.used[slot]).collect();
     }
 }

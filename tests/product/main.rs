@@ -7,6 +7,7 @@ mod grids;
 mod layers;
 mod library;
 mod main_job;
+mod meeting;
 mod methods;
 mod narrow_scenes;
 mod output_folder;

@@ -1,0 +1,301 @@
+//! Which band of one list is which of another: by wavelength, then by name, and by position where the names say nothing.
+
+use std::collections::HashMap;
+
+use crate::band::{Band, Role};
+
+/// A band of unknown width is taken to span this share of its wavelength, unless its neighbours lie closer.
+pub const USUAL_WIDTH: f64 = 0.1;
+
+/// Two bands of one name, such as `nir`, are the same band if they lie within this share of each other.
+const NAMESAKES_APART: f64 = 0.06;
+
+/// Words that, with a number, only count bands or columns.
+const COUNTING_WORDS: [&str; 10] = ["x", "y", "v", "col", "column", "var", "variable", "layer", "lyr", "channel"];
+
+/// A number of this many digits is a year or a date.
+const DIGITS_OF_A_DATE: usize = 4;
+
+/// For each wanted band, the index of its partner among the offered ones, if it has one.
+pub type Partners = Vec<Option<usize>>;
+
+/// The partners that wavelengths and names give. Of two that fit equally well, the first on offer is taken.
+pub fn by_meaning(wanted: &[&Band], offered: &[&Band]) -> Partners {
+    let mut pairs = Pairs::new(wanted, offered);
+    pairs.add_by_key(|band| Some((band.name.clone(), band.description.wavelength?.to_bits())));
+    pairs.add_by_wavelength();
+    pairs.add_by_name();
+    pairs.partners
+}
+
+/// A partner for every wanted band, or else the index of one that has none.
+///
+/// `by_position` is where each would be by its place alone, if the lists are alike enough for that to mean anything.
+pub fn complete(wanted: &[&Band], offered: &[&Band], by_position: Option<Vec<usize>>) -> Result<Vec<usize>, usize> {
+    let partners = by_meaning(wanted, offered);
+    let Some(missing) = partners.iter().position(Option::is_none) else {
+        return Ok(partners.into_iter().flatten().collect());
+    };
+    let by_position = by_position.ok_or(missing)?;
+
+    // The very same files may have been typed in another order.
+    let mut namesakes = Pairs::new(wanted, offered);
+    namesakes.add_by_key(|band| Some(band.name.clone()));
+    if let Some(all) = namesakes.partners.into_iter().collect() {
+        return Ok(all);
+    }
+    let some_are_paired = partners.iter().any(Option::is_some);
+    for (index, (partner, &place)) in partners.iter().zip(&by_position).enumerate() {
+        match partner {
+            Some(partner) if *partner != place => return Err(missing),
+            None if are_known_to_differ(wanted[index], offered[place], some_are_paired) => return Err(index),
+            _ => {}
+        }
+    }
+    Ok(by_position)
+}
+
+/// For each band, how many earlier files have that same band: 0 on the first date of a stack, 1 on the second.
+pub fn repeats(bands: &[&Band]) -> Vec<usize> {
+    let is_same = |a: &Band, b: &Band| {
+        let Some(distance) = distance(a, b) else { return false };
+        let narrower = a.description.fwhm.zip(b.description.fwhm).map_or(0.0, |(one, other)| one.min(other));
+        distance <= narrower / 2.0 && a.description.role == b.description.role && a.file != b.file
+    };
+    let count = |index: usize| bands[..index].iter().filter(|earlier| is_same(earlier, bands[index])).count();
+    (0..bands.len()).map(count).collect()
+}
+
+fn distance(a: &Band, b: &Band) -> Option<f64> {
+    Some((a.description.wavelength? - b.description.wavelength?).abs())
+}
+
+/// Two lists of bands, and the pairs found so far.
+#[derive(Clone)]
+struct Pairs<'a> {
+    wanted: &'a [&'a Band],
+    offered: &'a [&'a Band],
+    partners: Partners,
+    is_taken: Vec<bool>,
+}
+
+impl<'a> Pairs<'a> {
+    fn new(wanted: &'a [&'a Band], offered: &'a [&'a Band]) -> Self {
+        Self { wanted, offered, partners: vec![None; wanted.len()], is_taken: vec![false; offered.len()] }
+    }
+
+    /// Pairs two bands, unless one has a partner already.
+    fn add(&mut self, wanted: usize, offered: usize) {
+        if self.partners[wanted].is_none() && !self.is_taken[offered] {
+            self.partners[wanted] = Some(offered);
+            self.is_taken[offered] = true;
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        self.partners.iter().all(Option::is_some) || self.is_taken.iter().all(|&is_taken| is_taken)
+    }
+
+    /// The nearest pairs come first, so that a wide band does not take the partner of a narrow one.
+    fn add_by_wavelength(&mut self) {
+        if self.is_done() {
+            return;
+        }
+        let widths = [widths(self.wanted), widths(self.offered)];
+        let repeats = [repeats(self.wanted), repeats(self.offered)];
+        let mut fitting = Vec::new();
+        for (one, wanted) in self.wanted.iter().enumerate() {
+            for (other, offered) in self.offered.iter().enumerate() {
+                let Some(distance) = distance(wanted, offered) else { continue };
+                if distance <= reach(wanted, offered, [widths[0][one], widths[1][other]]) {
+                    fitting.push((repeats[0][one].abs_diff(repeats[1][other]), distance, one, other));
+                }
+            }
+        }
+        fitting.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        for (_, _, one, other) in fitting {
+            self.add(one, other);
+        }
+    }
+
+    fn add_by_name(&mut self) {
+        let own_name = |band: &Band| (band.number.is_none() && !only_counts(band)).then(|| band.name.clone());
+        self.add_by_key(|band| Some((band.number.clone()?, band.date)));
+        self.add_by_key(own_name);
+        self.add_by_key(|band| Some(words(&own_name(band)?)));
+        if self.is_done() {
+            return;
+        }
+        // `june_red` is `july_red`. It may be chance, unless it pairs them all.
+        let mut trial = self.clone();
+        let [wanted, offered] = [self.wanted, self.offered].map(|bands| distinct_parts(bands, own_name));
+        trial.add_by_keys(wanted, offered);
+        if trial.is_done() {
+            *self = trial;
+        }
+    }
+
+    fn add_by_key<K: Eq + std::hash::Hash>(&mut self, key: impl Fn(&Band) -> Option<K>) {
+        let [wanted, offered] = [self.wanted, self.offered].map(|bands| bands.iter().map(|band| key(band)).collect());
+        self.add_by_keys(wanted, offered);
+    }
+
+    /// Pairs the bands of equal keys, unless their wavelengths are both known and differ.
+    fn add_by_keys<K: Eq + std::hash::Hash>(&mut self, wanted: Vec<Option<K>>, offered: Vec<Option<K>>) {
+        let mut holders: HashMap<K, Vec<usize>> = HashMap::new();
+        for (other, key) in offered.into_iter().enumerate() {
+            if let Some(key) = key {
+                holders.entry(key).or_default().push(other);
+            }
+        }
+        for (one, key) in wanted.into_iter().enumerate() {
+            for &other in key.and_then(|key| holders.get(&key)).into_iter().flatten() {
+                if distance(self.wanted[one], self.offered[other]).is_none_or(|distance| distance == 0.0) {
+                    self.add(one, other);
+                }
+            }
+        }
+    }
+}
+
+/// Each band's width, or a guess at it.
+fn widths(bands: &[&Band]) -> Vec<f64> {
+    let mut centres: Vec<f64> = bands.iter().filter_map(|band| band.description.wavelength).collect();
+    centres.sort_by(f64::total_cmp);
+    centres.dedup();
+    let mut steps: Vec<f64> = centres.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    steps.sort_by(f64::total_cmp);
+    let usual_step = steps.get(steps.len() / 2).copied().unwrap_or(f64::INFINITY);
+    let guess = |band: &Band| usual_step.min(USUAL_WIDTH * band.description.wavelength.unwrap_or(0.0));
+    bands.iter().map(|band| band.description.fwhm.unwrap_or_else(|| guess(band))).collect()
+}
+
+/// How far apart two bands may lie and still stand for each other: the centre of one is within the other.
+fn reach(a: &Band, b: &Band, [one, other]: [f64; 2]) -> f64 {
+    let kind = |band: &Band| (band.description.role.is_measurement(), band.description.role == Role::Panchromatic);
+    if kind(a) != kind(b) {
+        return f64::NEG_INFINITY;
+    }
+    // One sensor has the very band, so a neighbour within it, as B8A is within B8, will not do.
+    let is_same_sensor = a.description.sensor.is_some() && a.description.sensor == b.description.sensor;
+    let by_width = if is_same_sensor { one.min(other) } else { one.max(other) } / 2.0;
+    if a.name.eq_ignore_ascii_case(&b.name) && a.name.chars().all(char::is_alphabetic) {
+        return by_width.max(NAMESAKES_APART * a.description.wavelength.unwrap_or(0.0));
+    }
+    by_width
+}
+
+/// A name's runs of letters and of digits, in lower case and without leading zeros: `Bio_07` is `bio`, `7`.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.to_lowercase().chars().collect();
+    let runs =
+        letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() || a.is_ascii_digit() && b.is_ascii_digit());
+    let runs = runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter);
+    runs.map(|run| run.parse::<u64>().map_or(run, |number| number.to_string())).collect()
+}
+
+fn is_number(word: &str) -> bool {
+    word.starts_with(|letter: char| letter.is_ascii_digit())
+}
+
+/// Each name's words, without the first and the last ones that all the names share.
+fn distinct_parts(bands: &[&Band], name: impl Fn(&Band) -> Option<String>) -> Vec<Option<Vec<String>>> {
+    let mut all: Vec<Option<Vec<String>>> = bands.iter().map(|band| Some(words(&name(band)?))).collect();
+    // Each round takes words off the front, and then turns the names round.
+    for _ in 0..2 {
+        let names: Vec<&Vec<String>> = all.iter().flatten().collect();
+        let is_shared =
+            |&place: &usize| names.iter().all(|name| place + 1 < name.len() && name[place] == names[0][place]);
+        let shared = if names.len() < 2 { 0 } else { (0..).take_while(is_shared).count() };
+        for name in all.iter_mut().flatten() {
+            name.drain(..shared);
+            name.reverse();
+        }
+    }
+    all
+}
+
+fn file_stem(band: &Band) -> Option<&str> {
+    let name = band.file.as_ref()?.rsplit('/').next()?;
+    Some(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+}
+
+/// Whether a name only says which band of its file or array it is, as `scene_3` and `x3` do.
+fn only_counts(band: &Band) -> bool {
+    if let Some(rest) = file_stem(band).and_then(|stem| band.name.strip_prefix(stem)) {
+        return rest.starts_with('_') && words(rest).iter().all(|word| is_number(word));
+    }
+    matches!(&words(&band.name)[..], [word, number] if COUNTING_WORDS.contains(&word.as_str()) && is_number(number))
+}
+
+/// Whether two bands that found no partner are too unlike to be paired by their places.
+fn are_known_to_differ(a: &Band, b: &Band, others_are_paired: bool) -> bool {
+    if distance(a, b).is_some() || a.number.is_some() && b.number.is_some() {
+        return true;
+    }
+    let says_nothing = |band: &Band| {
+        let words = words(&band.name);
+        let is_dated = words.iter().any(|word| is_number(word) && word.len() >= DIGITS_OF_A_DATE);
+        band.number.is_some() || only_counts(band) || is_dated || words.iter().all(|word| is_number(word))
+    };
+    if says_nothing(a) || says_nothing(b) {
+        return false;
+    }
+    // Files are often named after their scene or season, so only `bio7` against `bio12` tells.
+    let is_named_by_file = |band: &Band| file_stem(band).is_some_and(|stem| band.name.starts_with(stem));
+    let letters = |band: &Band| words(&band.name).into_iter().filter(|word| !is_number(word)).collect::<Vec<_>>();
+    if is_named_by_file(a) || is_named_by_file(b) { others_are_paired && letters(a) == letters(b) } else { true }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Bands from names such as `red`, `red.tif`, or `red@660/60` with a wavelength and a width.
+    fn bands(list: &str) -> Vec<Band> {
+        let band = |item: &str| {
+            let mut parts = item.split(['@', '/']);
+            let name = parts.next().unwrap();
+            let mut band = Band::named(name.trim_end_matches(".tif"));
+            band.file = name.ends_with(".tif").then(|| name.into());
+            band.description.wavelength = parts.next().map(|number| number.parse().unwrap());
+            band.description.fwhm = parts.next().map(|number| number.parse().unwrap());
+            band
+        };
+        list.split(' ').map(band).collect()
+    }
+
+    fn paired(wanted: &str, offered: &str) -> Result<Vec<usize>, usize> {
+        let (wanted, offered) = (bands(wanted), bands(offered));
+        let by_position = (wanted.len() == offered.len()).then(|| (0..wanted.len()).collect());
+        complete(&Vec::from_iter(&wanted), &Vec::from_iter(&offered), by_position)
+    }
+
+    #[test]
+    fn wavelengths_come_first() {
+        assert_eq!(paired("a@485/70 b@835/130", "a@443/16 b@482/60 c@865/28"), Ok(vec![1, 2]));
+        assert_eq!(paired("a@443/16 b@482/60", "a@485/70 b@560/80"), Err(0));
+        // In a dense spectrum a neighbour is no substitute.
+        assert_eq!(paired("a@500 b@510 c@520", "a@491 b@501 c@521 d@531"), Err(1));
+        assert_eq!(paired("nir@820/80", "nir@865/40"), Ok(vec![0]));
+        // Two satellites in turn, and then the other way round: each date keeps to its own.
+        assert_eq!(paired("a.tif@2202/175 b.tif@2186/175", "c.tif@2186/175 d.tif@2202/175"), Ok(vec![0, 1]));
+    }
+
+    #[test]
+    fn names_come_next() {
+        assert_eq!(paired("bio1 bio12 bio7", "BIO01 bio_07 bio12 bio15"), Ok(vec![0, 2, 1]));
+        assert_eq!(paired("june_red.tif june_nir.tif", "july_nir.tif july_red.tif"), Ok(vec![1, 0]));
+        assert_eq!(paired("bio1 bio12", "bio1 bio7"), Err(1));
+        assert_eq!(paired("bio1.tif bio12.tif", "bio1.tif bio7.tif"), Err(1));
+        assert_eq!(paired("slope height", "red green"), Err(0));
+    }
+
+    #[test]
+    fn positions_count_only_where_names_say_nothing() {
+        assert_eq!(paired("slope height", "x1 x2"), Ok(vec![0, 1]));
+        assert_eq!(paired("dem.tif june.tif", "dem.tif july.tif"), Ok(vec![0, 1]));
+        assert_eq!(paired("ndvi_20200105 ndvi_20200216", "ndvi_20210107 ndvi_20210218"), Ok(vec![0, 1]));
+        assert_eq!(paired("x1 x2", "x1 x2 x3"), Err(0));
+    }
+}

@@ -1,0 +1,66 @@
+//! When scenes meet in `apply`, `merge` and `normalize`: which band is which, and in what units.
+
+use crate::fixtures::{Cube, TIFF};
+use crate::support::{Scratch, names, reason};
+
+const LANDSAT_7: &str = "seven/LE07_L2SP_040035_20200601_20200820_02_T1_SR_B{}.TIF";
+const LANDSAT_8: &str = "eight/LC08_L2SP_040035_20200609_20200824_02_T1_SR_B{}.TIF";
+
+/// The same ground from both. Landsat 8 has a coastal band before the six that they share.
+fn two_landsats(scratch: &Scratch) -> Cube {
+    let cube = Cube::small(7);
+    cube.pick(1..7).write_bands(scratch, LANDSAT_7, "1 2 3 4 5 7", TIFF);
+    cube.write_bands(scratch, LANDSAT_8, "1 2 3 4 5 6 7", TIFF);
+    cube
+}
+
+#[test]
+fn two_sensors_pair_by_wavelength() {
+    let scratch = Scratch::new();
+    two_landsats(&scratch);
+    scratch.run("seven --out a");
+    assert!(scratch.run("apply a eight --out b").contains("Matched by wavelength: B2 as B1"));
+    assert!(Cube::read(&scratch.at("a/PC3.tif")) == Cube::read(&scratch.at("b/PC3.tif")));
+    scratch.run("eight --out c");
+    scratch.refused("apply c seven --out d", "no band B1 (443 nm)");
+    scratch.refused("apply a seven eight --out e", "more scenes");
+}
+
+#[test]
+fn normalize_uses_the_bands_that_the_dates_share() {
+    let scratch = Scratch::new();
+    let cube = two_landsats(&scratch);
+    cube.noisy(3.0, 0).write_bands(&scratch, LANDSAT_8, "1 2 3 4 5 6 7", TIFF);
+    let model = scratch.model("normalize --target eight --reference seven");
+    assert_eq!(names(&model), "B2_1 B3_1 B4_1 B5_1 B6 B7_1 B1_2 B2_2 B3_2 B4_2 B5_2 B7_2");
+    assert_eq!(reason(&model, "B1_1"), "not on the other date");
+}
+
+#[test]
+fn each_set_of_a_pair_is_matched_by_itself() {
+    let scratch = Scratch::new();
+    let cube = two_landsats(&scratch);
+    let later = Cube::scene(7, 90, 70, 1);
+    later.write_bands(&scratch, &LANDSAT_8.replace("eight", "later"), "1 2 3 4 5 6 7", TIFF);
+    cube.pick([0]).write::<u16>(&scratch.at("eight/terrain.tif"), TIFF);
+    scratch.run("cca --x seven --y later --out a");
+    scratch.run("apply a --x eight --y later --out b");
+    for image in ["U1.tif", "V1.tif"] {
+        assert!(Cube::read(&scratch.at(&format!("a/{image}"))) == Cube::read(&scratch.at(&format!("b/{image}"))));
+    }
+}
+
+#[test]
+fn bands_can_be_listed_by_wavelength() {
+    let scratch = Scratch::new();
+    two_landsats(&scratch);
+    for (list, expected) in [
+        ("--bands 400-700nm", "B1 B2 B3 B4"),
+        ("--bands 2.2um,860nm,0.45um-600nm", "B7 B5 B2 B3"),
+        ("--exclude 1340-1460nm,1.609-2.3µm", "B1 B2 B3 B4 B5"),
+    ] {
+        assert_eq!(names(&scratch.model(&format!("eight {list}"))), expected);
+    }
+    scratch.refused("eight --bands 440nm,1200nm", "--bands 1200nm matches no band");
+    scratch.refused("samples/olinda --bands 400-700nm", "needs wavelengths");
+}
