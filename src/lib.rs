@@ -72,6 +72,7 @@ pub use options::{Bounds, Components, NoData, Options, Resolution, Solver};
 pub use pipeline::{Input, Sets};
 pub use raster::{ImageFormat, Resampling};
 pub use stream::Watcher;
+pub use table::{Decimal, Delimiter, HeaderLine};
 
 /// What an interface such as the command line or the Python package is built from, so that it names no method and no
 /// option itself.
@@ -88,5 +89,6 @@ pub mod interface {
 pub mod kernels {
     pub use crate::chunk::Plane;
     pub use crate::kernel::*;
+    pub use crate::table::{Cells, for_each_row};
     pub use crate::window::Window;
 }

@@ -193,7 +193,7 @@ fn short_decimals_equal_the_standard_library_s() {
             .map(|_| *b"01234567890123456789012345678901234567899..-,e/:\xb5".choose(&mut random).unwrap())
             .collect();
         let length = random.random_range(0..19);
-        if let Some(value) = short_decimal(&text, length, b'.') {
+        if let Some(value) = short_decimal(&text, length, Some(b'.')) {
             assert_eq!(Ok(value.to_bits()), str::from_utf8(&text[..length]).unwrap().parse().map(f64::to_bits));
             read += 1;
         }
@@ -204,9 +204,8 @@ fn short_decimals_equal_the_standard_library_s() {
 #[test]
 fn separators_are_found() {
     on_every_instruction_set(|random| {
-        let (text, mut places): (Vec<u8>, _) =
-            ((0..333).map(|_| *b"12;,\n\r".choose(random).unwrap()).collect(), Vec::new());
-        find_separators(&text, b';', &mut places);
+        let text: Vec<u8> = (0..333).map(|_| *b"12;,\n\r".choose(random).unwrap()).collect();
+        let places = find_separators(&text, b';');
         assert_eq!(places, (0..333).filter(|&at| b";\n\r".contains(&text[at as usize])).collect::<Vec<u32>>());
     });
 }

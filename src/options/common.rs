@@ -2,7 +2,7 @@
 
 use strum::VariantNames;
 
-use super::Scope::{Images, Observations, Rasters, Tables};
+use super::Scope::{Images, Observations, Rasters, Tables, TextFiles};
 use super::Takes::{OneOf, Path, Repeated, Value};
 use super::Topic::{Input, Machine, Output};
 use super::{Bounds, Components, OptionSpec, Resolution, Solver, field, values};
@@ -15,7 +15,7 @@ pub const FOLDER: &[&OptionSpec] = &[&OUT, &OVERWRITE, &NO_REPORT];
 pub const IMAGE_FILES: &[&OptionSpec] = &[&FORMAT, &CO];
 pub const CHOOSING: &[&OptionSpec] = &[&BANDS, &EXCLUDE];
 pub const READING: &[&OptionSpec] = &[&NODATA, &MASK, &MASK_CLOUDS, &BOUNDS, &RESOLUTION, &RESAMPLING];
-pub const READING_TABLES: &[&OptionSpec] = &[&TRANSPOSE];
+pub const READING_TABLES: &[&OptionSpec] = &[&TRANSPOSE, &DELIMITER, &DECIMAL, &HEADER, &FOOTER, &SHEET];
 pub const LIMITS: &[&OptionSpec] = &[&THREADS, &MEMORY];
 
 /// What every method takes.
@@ -162,6 +162,44 @@ pub const RESAMPLING: OptionSpec = OptionSpec {
 
 pub const TRANSPOSE: OptionSpec =
     OptionSpec { topic: Input, scope: Tables, ..field!(transpose, "The table has one observation per column") };
+
+pub const DELIMITER: OptionSpec = OptionSpec {
+    takes: Value("MARK"),
+    topic: Input,
+    scope: TextFiles,
+    ..field!(delimiter, "What separates a table's cells, such as ; or tab or space (default: told from its first rows)")
+};
+
+pub const DECIMAL: OptionSpec = OptionSpec {
+    takes: Value("point|comma"),
+    topic: Input,
+    scope: TextFiles,
+    ..field!(decimal, "A table's decimal mark (default: told from its first rows)")
+};
+
+pub const HEADER: OptionSpec = OptionSpec {
+    takes: Value("N|none"),
+    topic: Input,
+    scope: Tables,
+    ..field!(header, "The line that names a table's columns, counted from 1 (default: told from its first rows)")
+};
+
+pub const FOOTER: OptionSpec = OptionSpec {
+    takes: Value("N"),
+    topic: Input,
+    scope: Tables,
+    ..field!(
+        footer,
+        "How many rows at a table's end are no observations; 0 keeps every row (default: its totals and notes)"
+    )
+};
+
+pub const SHEET: OptionSpec = OptionSpec {
+    takes: Value("NAME"),
+    topic: Input,
+    scope: TextFiles,
+    ..field!(sheet, "The sheet of a workbook, by its name or number (default: the first)")
+};
 
 pub const THREADS: OptionSpec = OptionSpec {
     takes: Value("N"),

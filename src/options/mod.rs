@@ -18,6 +18,7 @@ use crate::message::{Message, Spelling, field_spelling};
 use crate::methods::Parameters;
 use crate::raster::{ImageFormat, Resampling};
 use crate::stream::Watcher;
+use crate::table::{Decimal, Delimiter, HeaderLine};
 
 /// Everything about a job but its inputs. The defaults are right for scenes as they are delivered.
 ///
@@ -77,6 +78,16 @@ pub struct Options {
     pub resampling: Option<Resampling>,
     /// The table has one observation per column.
     pub transpose: bool,
+    /// What separates a table's cells; by default told from its first rows.
+    pub delimiter: Option<Delimiter>,
+    /// A table's decimal mark; by default told from its first rows.
+    pub decimal: Option<Decimal>,
+    /// The line that names a table's columns; by default told from its first rows.
+    pub header: Option<HeaderLine>,
+    /// How many rows at a table's end are no observations; by default its totals and notes. 0 keeps every row.
+    pub footer: Option<usize>,
+    /// The sheet of a workbook, by its name or its number; by default the first.
+    pub sheet: Option<String>,
 
     // Limits
     /// Worker threads; by default one per core.

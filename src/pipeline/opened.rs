@@ -37,7 +37,7 @@ impl<'a> Opened<'a> {
     /// Takes one set of inputs, or two.
     pub fn new(sets: Vec<Input<'a>>, options: &Options, resources: &Resources) -> Result<Self> {
         if let [Input::Matrix { path, n }] = &sets[..] {
-            let (available, matrix) = read_matrix(path, resources.memory)?;
+            let (available, matrix) = read_matrix(path, options, resources.memory)?;
             return Ok(Self::Matrix { available, matrix, n: *n, path: path.clone() });
         }
         let (mut paths, mut arrays) = (Vec::new(), Vec::new());

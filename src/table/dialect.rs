@@ -1,162 +1,155 @@
-//! A table's separator and decimal mark, told from its first rows.
+//! A table's delimiter and decimal mark, as given or as told from its first rows.
 
-use super::cell::{Cell, Decimal};
-use super::text::Text;
-use crate::error::Result;
+use std::cmp::Reverse;
+use std::convert::Infallible;
 
-/// Stands for any run of spaces and tabs.
-const SPACES: u8 = b' ';
+use super::cell::{Cell, MarkEvidence, Notation, is_number_somewhere, mark_evidence};
+use super::options::{Decimal, Delimiter};
+use super::quotes;
+use super::split::{Record, for_each_row};
+use crate::message::{Message, message};
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    pub delimiter: u8,
-    decimal: Decimal,
-}
-
-/// A row that is not blank.
-pub struct Record {
-    /// Trimmed.
-    pub cells: Vec<String>,
-    /// How many line breaks come before it.
-    pub line: usize,
-}
-
-impl Record {
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-}
-
-/// The first whole lines: enough to tell the layout by, however wide the table is.
-pub fn first_lines(text: &Text) -> Result<Vec<u8>> {
-    let (start, mut length) = (text.span().start, 1 << 16);
-    loop {
-        let mut head = text.utf8(start..start + length)?;
-        if start + length >= text.length() {
-            return Ok(head);
-        }
-        if memchr::memchr2_iter(b'\n', b'\r', &head).count() >= 64 || length >= 1 << 24 {
-            head.truncate(memchr::memrchr2(b'\n', b'\r', &head).map_or(head.len(), |end| end + 1));
-            return Ok(head);
-        }
-        length *= 4;
-    }
+    pub delimiter: Delimiter,
+    pub notation: Notation,
 }
 
 impl Dialect {
-    /// The separator that yields the most numbers wins; then the one that leaves the least text.
-    pub fn detect(text: &Text) -> Result<Self> {
-        let head = first_lines(text)?;
-        if head.contains(&0) {
-            return Err(
-                text.error("it is not a text table; save it as CSV in UTF-8, or in UTF-16 with a byte-order mark")
-            );
+    pub fn read(self, cell: &str) -> Cell {
+        self.notation.read(cell.as_bytes())
+    }
+}
+
+/// What a delimiter makes of a text. Only rows in which it finds a number count.
+#[derive(Clone, Copy, Default)]
+struct Yield {
+    numbers: usize,
+    /// The digits in those numbers. Splitting `1,234,567` at its commas makes more numbers, but no more digits.
+    digits: usize,
+    words: usize,
+}
+
+impl Yield {
+    fn of(text: &[u8], delimiter: Delimiter) -> Self {
+        let mut total = Self::default();
+        if !text.contains(&delimiter.byte()) {
+            return total;
         }
-        let mut tried: Vec<_> = [SPACES, b',', b'|', b';', b'\t']
-            .into_iter()
-            .filter(|&delimiter| delimiter == b',' || head.contains(&delimiter))
-            .map(|delimiter| Self { delimiter, decimal: Decimal::Either })
-            .map(|dialect| (dialect, dialect.records(&head)))
-            .collect();
-        tried.sort_by_cached_key(|(dialect, records)| {
-            let cells = records.iter().filter(|record| record.cells.len() > 1).flat_map(|record| &record.cells);
-            cells.fold((0, 0), |(numbers, words): (i64, i64), cell| match dialect.read(cell.as_bytes()) {
-                Cell::Number(_) => (numbers + 1, words),
-                Cell::Text => (numbers, words - 1),
-                Cell::Missing => (numbers, words),
-            })
+        let Ok(()) = for_each_row(text, delimiter, |cells| {
+            let mut row = Self::default();
+            for cell in cells.filled(0) {
+                row.add(cell);
+            }
+            if row.numbers > 0 && cells.count() > 1 {
+                total.numbers += row.numbers;
+                total.digits += row.digits;
+                total.words += row.words;
+            }
+            Ok::<(), Infallible>(())
         });
-        let (dialect, records) = tried.pop().expect("the comma is always tried");
-        Ok(Self { decimal: dialect.decimal_mark(&records).map_err(|cause| text.error(cause))?, ..dialect })
+        total
     }
 
-    fn decimal_mark(self, records: &[Record]) -> Result<Decimal, String> {
-        let cells = || {
-            records
-                .iter()
-                .filter(|record| record.filled() > 1)
-                .flat_map(|record| record.cells.iter().enumerate().map(move |cell| (record, cell)))
+    fn add(&mut self, cell: &[u8]) {
+        let is_number = match Notation::ProbablyPoint.read(cell) {
+            Cell::Missing => return,
+            Cell::Number(_) => !cell.ends_with(b","),
+            Cell::Text => is_number_somewhere(&String::from_utf8_lossy(cell)),
         };
-        let votes = |mark| cells().filter(|(_, cell)| Decimal::evidence(cell.1) == Some(Ok(mark))).count();
-        let (points, commas) = (votes(Decimal::Point), votes(Decimal::Comma));
-        if points + commas > 0 {
-            return Ok(if commas > points { Decimal::Comma } else { Decimal::Point });
-        }
-        let unclear = |mark| cells().find(|(_, cell)| Decimal::evidence(cell.1) == Some(Err(mark)));
-        let has_whole_numbers =
-            |column| cells().any(|(_, cell)| cell.0 == column && cell.1.parse::<i64>().is_ok_and(|number| number != 0));
-        let doubt = match (self.delimiter, unclear(','), unclear('.')) {
-            (b',', ..) => return Ok(Decimal::Point),
-            (b';', Some(_), _) => return Ok(Decimal::Comma),
-            (b';', _, Some(point)) if has_whole_numbers(point.1.0) => point,
-            (_, Some(comma), _) => comma,
-            (_, _, Some(_)) => return Ok(Decimal::Point),
-            _ => return Ok(Decimal::Either),
-        };
-        Err(format!(
-            "line {}: {:?} could have a decimal mark or a thousands separator; save the table without thousands separators, and with decimal points",
-            doubt.0.line + 1,
-            doubt.1.1
-        ))
-    }
-
-    pub fn read(self, cell: &[u8]) -> Cell {
-        self.decimal.read(cell)
-    }
-
-    /// As [`Self::read`], for the first `length` bytes of a longer text, which lets plain numbers be read by the word.
-    #[inline(always)]
-    pub fn read_first(self, text: &[u8], length: usize) -> Cell {
-        let mark = if self.decimal == Decimal::Comma { b',' } else { b'.' };
-        match crate::kernel::short_decimal(text, length, mark) {
-            Some(value) => Cell::Number(value),
-            None => self.read(&text[..length]),
+        if is_number {
+            self.numbers += 1;
+            self.digits += cell.iter().filter(|byte| byte.is_ascii_digit()).count();
+        } else {
+            self.words += 1;
         }
     }
+}
 
-    /// Drops the spaces that a CSV reader would trip over: those before a quote, and runs that are one separator.
-    pub fn normalised(self, text: Vec<u8>) -> Vec<u8> {
-        if self.delimiter != SPACES && memchr::memmem::find(&text, b" \"").is_none() {
-            return text;
-        }
-        let (mut clean, mut quoted, mut in_cell) = (Vec::with_capacity(text.len()), false, false);
-        for byte in text {
-            let byte = if self.delimiter == SPACES && byte == b'\t' && !quoted { SPACES } else { byte };
-            if byte == b'"' && (quoted || !in_cell || clean.last() == Some(&b'"')) {
-                quoted = !quoted;
-            }
-            if quoted || in_cell || byte != b' ' {
-                in_cell = quoted || ![self.delimiter, b'\n', b'\r'].contains(&byte);
-                clean.push(byte);
+/// The delimiter that reads the most digits as numbers, and then the one that leaves the least text.
+pub fn find_delimiter(text: &[u8]) -> Delimiter {
+    let marks = [Delimiter::TAB, Delimiter::SEMICOLON, Delimiter::BAR, Delimiter::COMMA];
+    let tried = marks.into_iter().map(|mark| (mark, Yield::of(text, mark)));
+    let useful = tried.filter(|(_, found)| found.numbers > 0);
+    let best = useful.min_by_key(|(_, found)| (Reverse(found.digits), found.words));
+    let (mark, by_mark) = best.unwrap_or((Delimiter::COMMA, Yield::default()));
+
+    // Spaces also cut a number out of a label such as `Site 1`, so they have to do clearly better.
+    let by_spaces = Yield::of(text, Delimiter::SPACES);
+    let leave_less_text = by_spaces.words < by_mark.words && by_spaces.digits >= by_mark.digits;
+    if by_spaces.numbers > 2 * by_mark.numbers || leave_less_text { Delimiter::SPACES } else { mark }
+}
+
+/// A number that could be read in two ways, and where its row starts.
+pub struct OpenNumber<'a> {
+    pub cell: &'a str,
+    pub at: usize,
+    column: usize,
+}
+
+/// The notation that most numbers prove. If none proves one, the delimiter may tell.
+pub fn find_notation(records: &[Record], delimiter: Delimiter) -> Result<Notation, OpenNumber<'_>> {
+    let is_single_column = records.iter().all(|record| record.width() == 1);
+    let mut points = 0;
+    let mut commas = 0;
+    let mut open_points = Vec::new();
+    let mut open_commas = Vec::new();
+    for record in records.iter().filter(|record| is_single_column || record.filled().count() > 1) {
+        for (column, cell) in record.cells().enumerate() {
+            let number = OpenNumber { cell, at: record.span.start, column };
+            match mark_evidence(cell) {
+                Some(MarkEvidence::Proves(Decimal::Point)) => points += 1,
+                Some(MarkEvidence::Proves(Decimal::Comma)) => commas += 1,
+                Some(MarkEvidence::Open(Decimal::Point)) => open_points.push(number),
+                Some(MarkEvidence::Open(Decimal::Comma)) => open_commas.push(number),
+                None => {}
             }
         }
-        clean
+    }
+    if commas > points {
+        return Ok(Notation::Known(Decimal::Comma));
+    }
+    if points > 0 || delimiter == Delimiter::COMMA {
+        return Ok(Notation::Known(Decimal::Point));
     }
 
-    /// For text that is [`Self::normalised`].
-    pub fn reader(self, text: &[u8]) -> csv::Reader<&[u8]> {
-        csv::ReaderBuilder::new()
-            .delimiter(self.delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .buffer_capacity(1 << 16)
-            .from_reader(text)
+    // Whoever writes three decimals in every cell does not write 950 beside 1.200.
+    let whole_columns = columns_with_whole_numbers(records);
+    let is_among_whole = |number: &OpenNumber| whole_columns[number.column];
+    let has_semicolons = delimiter == Delimiter::SEMICOLON;
+    if !open_commas.is_empty() {
+        let is_decimal = has_semicolons && open_points.is_empty() && !open_commas.iter().any(is_among_whole);
+        return if is_decimal { Ok(Notation::Known(Decimal::Comma)) } else { Err(open_commas.remove(0)) };
     }
+    if open_points.is_empty() {
+        return Ok(if has_semicolons { Notation::Unknown } else { Notation::ProbablyPoint });
+    }
+    // Programs do write 1.125 beside 2, but they drop the zeros of 1.200.
+    let may_group = |number: &OpenNumber| is_among_whole(number) && (has_semicolons || number.cell.ends_with('0'));
+    open_points.into_iter().find(may_group).map_or(Ok(Notation::Known(Decimal::Point)), Err)
+}
 
-    pub fn records(self, text: &[u8]) -> Vec<Record> {
-        let text = self.normalised(text.to_vec());
-        let end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
-        let (mut line, mut counted) = (0, 0);
-        let record = |record: csv::ByteRecord| {
-            let start = record.position().map_or(0, |position| position.byte() as usize);
-            let start = start + text[start..].iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
-            line += memchr::memchr_iter(end, &text[counted..start]).count();
-            counted = start;
-            let mut cells: Vec<String> =
-                record.iter().map(|cell| String::from_utf8_lossy(cell).trim().into()).collect();
-            cells.pop_if(|last| self.delimiter == SPACES && last.is_empty());
-            Record { cells, line }
-        };
-        self.reader(&text).byte_records().flatten().map(record).filter(|record| record.filled() > 0).collect()
+/// The first row is left out, since a header may hold years.
+fn columns_with_whole_numbers(records: &[Record]) -> Vec<bool> {
+    let mut found = vec![false; records.iter().map(Record::width).max().unwrap_or(0)];
+    for record in records.iter().skip(1) {
+        for (column, cell) in record.cells().enumerate() {
+            found[column] |= cell.parse::<i64>().is_ok_and(|number| number != 0);
+        }
     }
+    found
+}
+
+/// The refusal of a number such as `1,200`.
+pub fn open_number(cell: &str) -> Message {
+    message!(
+        "{cell:?} could have a decimal mark or a thousands separator; say which mark is the decimal one with "
+        [decimal = "point"] " or " [decimal = "comma"]
+    )
+}
+
+/// The first quote that would swallow rows. In a text that was cut short, one that is still open is no fault.
+pub fn find_quote_fault(text: &[u8], delimiter: Delimiter, is_whole: bool) -> Option<quotes::QuoteFault> {
+    let fault = quotes::row_ends(text, delimiter).find_map(Result::err)?;
+    (is_whole || !fault.reaches_end).then_some(fault)
 }

@@ -2,45 +2,44 @@
 
 use std::ops::Range;
 
-use super::dialect::Dialect;
+use super::options::Delimiter;
+use super::quotes::{QuoteFault, row_ends};
 use super::text::Text;
 use crate::error::{Error, Result};
 use crate::stream::Workers;
 
-/// No row of 4,096 numbers is near this long, so a longer one has lost its closing quote.
-const LONGEST_ROW: u64 = 16 << 20;
+/// No row of numbers is near this long, so a longer one has lost its closing quote or its line breaks.
+pub const LONGEST_ROW: u64 = 16 << 20;
 
+/// A block of this many numbers stays in the processor's cache.
+const CELLS_PER_BLOCK: usize = 1 << 16;
+const ROWS_PER_BLOCK: Range<usize> = 256..8192;
+
+/// A long text is indexed in segments of this size, side by side.
 const SEGMENT: usize = 8 << 20;
+/// More threads than this only wait for memory.
+const MOST_THREADS: usize = 8;
+/// How much is read to find a line break, or the end of the first block.
+const FIRST_READ: u64 = 1 << 18;
 
 pub struct Index {
-    /// In stored bytes, with the end of the last block after them.
+    /// Where each block starts, and then where the last one ends.
     starts: Vec<u64>,
     /// The most rows that a block holds.
     pub rows_per_block: usize,
 }
 
 impl Index {
-    pub fn build(text: &Text, dialect: Dialect, start: u64, columns: usize, workers: &Workers) -> Result<Self> {
-        let rows_per_block = ((1 << 16) / columns.max(1)).clamp(256, 8192);
-        // Segments are indexed side by side from their first line break. If one ends inside quotes, that was no row's end.
-        let segments = (start..text.length()).step_by(SEGMENT).skip(1).filter(|_| text.is_utf8());
-        let break_after = |at: u64| Some(at + 1 + memchr::memchr(b'\n', &text.utf8(at..at + (1 << 16)).ok()?)? as u64);
-        let cuts: Vec<u64> =
-            [start].into_iter().chain(segments.filter_map(break_after)).chain([text.length()]).collect();
-        let ends_in = |span: &&[u64]| block_ends(text, dialect, span[0]..span[1], rows_per_block);
-        let ends = match workers.map(8, &cuts.windows(2).collect::<Vec<_>>(), ends_in) {
-            Err(Error::File { .. }) => ends_in(&&[start, text.length()][..])?,
-            segments => segments?.concat(),
+    /// Indexes the text from `start` on.
+    pub fn build(text: &Text, delimiter: Delimiter, start: u64, columns: usize, workers: &Workers) -> Result<Self> {
+        let rows_per_block = (CELLS_PER_BLOCK / columns.max(1)).clamp(ROWS_PER_BLOCK.start, ROWS_PER_BLOCK.end);
+        let ends_in = |span: &Range<u64>| block_ends(text, delimiter, span.clone(), rows_per_block);
+        let ends = match workers.map(MOST_THREADS, &segments(text, start)?, ends_in) {
+            // A segment that ends inside quotes was not cut at a row's end. Only one walk from the start can tell.
+            Err(Error::File { .. }) => ends_in(&(start..text.span().end))?,
+            ends => ends?.concat(),
         };
-        let mut starts = [vec![start], ends].concat();
-        // Blank rows at the end must not make a block of their own, or the last row would not be in the last block.
-        while let [_, .., from, to] = starts[..]
-            && dialect.records(&text.utf8(from..to.min(from + 4096))?).is_empty()
-            && dialect.records(&text.utf8(from..to)?).is_empty()
-        {
-            starts.pop();
-        }
-        Ok(Self { starts, rows_per_block })
+        Ok(Self { starts: [vec![start], ends].concat(), rows_per_block })
     }
 
     pub fn blocks(&self) -> usize {
@@ -51,63 +50,97 @@ impl Index {
         self.starts[block]..self.starts[block + 1]
     }
 
-    /// In stored bytes.
+    /// In bytes.
     pub fn longest_block(&self) -> usize {
         self.starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize).max().unwrap_or(0)
     }
+
+    /// In bytes.
+    pub fn length(&self) -> u64 {
+        self.starts[self.blocks()] - self.starts[0]
+    }
+
+    /// Leaves out everything from `end` on, which lies in `block`.
+    pub fn cut(&mut self, block: usize, end: u64) {
+        self.starts.truncate(block + 1);
+        self.starts.push(end);
+    }
+}
+
+/// The text from `start` on, cut at a line break about every [`SEGMENT`] bytes.
+fn segments(text: &Text, start: u64) -> Result<Vec<Range<u64>>> {
+    let mut segments = Vec::new();
+    let mut from = start;
+    for near in (start..text.span().end).step_by(SEGMENT).skip(1) {
+        if let Some(distance) = memchr::memchr(b'\n', &text.read(near..near + FIRST_READ)?) {
+            let cut = near + distance as u64 + 1;
+            segments.push(from..cut);
+            from = cut;
+        }
+    }
+    segments.push(from..text.span().end);
+    Ok(segments)
 }
 
 /// Where each block of a span of whole rows ends.
-fn block_ends(text: &Text, dialect: Dialect, span: Range<u64>, rows_per_block: usize) -> Result<Vec<u64>> {
-    let (mut starts, mut length) = (vec![span.start], 1 << 18);
-    while let Some(&start) = starts.last().filter(|&&start| start < span.end) {
-        let (utf8, is_last) = (text.utf8(start..span.end.min(start + length))?, start + length >= span.end);
-        match block_end(&utf8, dialect.delimiter, rows_per_block) {
-            Ok(end) => {
-                let stored = text.stored_length(&utf8[..end]);
-                starts.push(start + stored);
-                length = (stored + stored / 8 + 256).next_multiple_of(2);
+fn block_ends(text: &Text, delimiter: Delimiter, span: Range<u64>, rows_per_block: usize) -> Result<Vec<u64>> {
+    let mut ends = Vec::new();
+    let mut start = span.start;
+    let mut length = FIRST_READ;
+    while start < span.end {
+        let is_last = start + length >= span.end;
+        let bytes = text.read(start..span.end.min(start + length))?;
+        let rows = first_rows(&bytes, delimiter, rows_per_block);
+        let can_read_more = !is_last && length <= LONGEST_ROW;
+        let block_length = match rows.fault {
+            Some(fault) if !fault.reaches_end || is_last || (!can_read_more && rows.end == 0) => {
+                return Err(text.error_at(start + fault.at as u64, fault.cause));
             }
-            Err(Unfinished { open_quote: Some(at), .. }) if is_last || (utf8.len() - at) as u64 > LONGEST_ROW => {
-                return Err(text.error_at(start, &utf8[..at], "a quote is opened and never closed"));
+            _ if rows.count == rows_per_block && (rows.end < bytes.len() || !can_read_more) => rows.end,
+            _ if is_last => bytes.len(),
+            _ if can_read_more => {
+                length *= 2;
+                continue;
             }
-            Err(_) if is_last => starts.push(span.end),
-            Err(Unfinished { last_end, .. }) if length > LONGEST_ROW => match last_end {
-                0 => return Err(text.error_at(start, &[], "the row is longer than 16 MiB")),
-                end => starts.push(start + text.stored_length(&utf8[..end])),
-            },
-            Err(_) => length *= 2,
-        }
+            _ if rows.end == 0 => return Err(text.error_at(start, row_too_long())),
+            _ => rows.end,
+        };
+        start += block_length as u64;
+        ends.push(start);
+        // The next block is probably as long as this one.
+        length = (block_length + block_length / 8 + 1) as u64;
     }
-    Ok(starts.split_off(1))
+    Ok(ends)
 }
 
-struct Unfinished {
-    open_quote: Option<usize>,
-    /// Where the last whole row ends.
-    last_end: usize,
+pub fn row_too_long() -> String {
+    format!("the row is longer than {} MiB", LONGEST_ROW >> 20)
 }
 
-/// The end of the first `rows` rows. A line break inside quotes ends none.
-fn block_end(text: &[u8], delimiter: u8, mut rows: usize) -> Result<usize, Unfinished> {
-    let (mut open_quote, mut closed_at, mut last_end) = (None, None, 0);
-    for at in memchr::memchr3_iter(b'\n', b'\r', b'"', text) {
-        if text[at] == b'"' {
-            let before = text[..at].iter().rfind(|&&byte| byte != b' ' || delimiter == b' ');
-            let starts_cell = before
-                .is_none_or(|&byte| [delimiter, b'\n', b'\r'].contains(&byte) || delimiter == b' ' && byte == b'\t');
-            if open_quote.take().is_some() {
-                closed_at = Some(at + 1);
-            } else if starts_cell || closed_at == Some(at) {
-                open_quote = Some(at);
+/// The whole rows at the start of a text.
+struct FirstRows {
+    count: usize,
+    /// After the last one's line break, and any empty lines.
+    end: usize,
+    /// What stopped the count early.
+    fault: Option<QuoteFault>,
+}
+
+fn first_rows(text: &[u8], delimiter: Delimiter, most: usize) -> FirstRows {
+    let mut rows = FirstRows { count: 0, end: 0, fault: None };
+    for line_break in row_ends(text, delimiter) {
+        match line_break {
+            Ok(at) if at == rows.end => rows.end += 1,
+            _ if rows.count == most => break,
+            Ok(at) => {
+                rows.count += 1;
+                rows.end = at + 1;
             }
-        } else if open_quote.is_none() {
-            rows -= usize::from(at > last_end);
-            last_end = at + 1;
-            if rows == 0 {
-                return Ok(last_end);
+            Err(fault) => {
+                rows.fault = Some(fault);
+                break;
             }
         }
     }
-    Err(Unfinished { open_quote, last_end })
+    rows
 }

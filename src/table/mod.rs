@@ -1,184 +1,109 @@
 //! Tables and matrices as people save them, in and out.
+//!
+//! Every kind of file becomes text with a known dialect (`file`). Its first rows show the header (`head`), an index cuts
+//! the rest into blocks (`index`), and a look at those finds the summary rows and the label columns (`summaries`,
+//! `columns`). Workers then parse the blocks side by side (`rows`). What can be read in two ways is refused, with the
+//! option that settles it.
 
+mod body;
 mod cell;
+mod columns;
 mod dialect;
+mod figures;
+mod file;
 mod head;
+mod header;
 mod index;
+mod library;
 mod matrix;
-mod record;
+mod numeric_header;
+mod options;
+mod quotes;
 mod rows;
 mod scores;
+mod split;
+mod spreadsheet;
+mod summaries;
+#[cfg(test)]
+mod tests;
 mod text;
+mod vocabulary;
 
 use std::path::Path;
 
 pub use matrix::read_matrix;
+pub use options::{Decimal, Delimiter, HeaderLine};
 pub use rows::Rows;
 pub use scores::ScoresFile;
+pub use split::{Cells, for_each_row};
 
-use self::cell::Cell;
-use self::dialect::Dialect;
-use self::head::Head;
+use self::body::{Body, RowPlace};
+use self::file::{FileKind, TableFile};
+use self::head::{Content, Head};
 use self::index::Index;
-use self::record::{Cells, for_rows};
-use self::text::Text;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::message::Message;
 use crate::options::Options;
-use crate::select::{AvailableBands, BandInfo, SkipReason};
-use crate::stream::{MAX_BANDS, Resources};
-use crate::words::{counted, listed, shortened};
+use crate::select::{AvailableBands, SkipReason};
+use crate::stream::Resources;
 
+/// Whether a file's name says that it is a table.
 pub fn is_table(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["csv", "tsv", "txt"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    FileKind::of(path).is_some()
 }
 
+/// A table whose layout is known, and whose rows are yet to be read.
 pub struct Table {
     /// One candidate per column.
     pub available: AvailableBands,
     /// One line for each decision.
     pub decisions: Vec<Message>,
-    text: Text,
-    dialect: Dialect,
+    body: Body,
     /// As the header has them; empty where it has none.
     titles: Vec<String>,
-    index: Index,
-    /// The rows of the last block that come before any footer.
-    last_block_rows: usize,
+    /// How many cells most rows have, blank ones included.
+    usual_width: usize,
+    /// The totals and means between the observations, in order.
+    summaries: Vec<RowPlace>,
 }
 
 impl Table {
     pub fn open(path: &Path, options: &Options, resources: &Resources) -> Result<Self> {
-        let mut text = Text::open(path)?;
-        let mut dialect = Dialect::detect(&text)?;
-        if options.transpose {
-            text = transposed(&text, dialect, resources.memory)?;
-            dialect.delimiter = b'\t';
+        if FileKind::of(path) == Some(FileKind::SpectralLibrary) {
+            return library::read(path, options, resources);
         }
-        let head = Head::read(&text, dialect)?;
-        let index = Index::build(&text, dialect, head.start, head.titles.len(), &resources.workers)?;
-        let unnamed =
-            |column: usize| format!("x{}", head.is_numeric[..=column].iter().filter(|&&numeric| numeric).count());
-        let candidate = |(column, title): (usize, &String)| match (head.is_numeric[column], title.is_empty()) {
-            (true, true) => BandInfo::named(unnamed(column)),
-            (true, false) => BandInfo::named(title),
-            (false, nameless) => {
-                let name = if nameless { format!("column {}", column + 1) } else { title.clone() };
-                BandInfo { skip: Some((SkipReason::Text, "labels".into())), ..BandInfo::named(name) }
-            }
-        };
-        let available = AvailableBands::new(vec![head.titles.iter().enumerate().map(candidate).collect()], Vec::new());
-        let mut table = Self {
-            available,
-            decisions: Vec::new(),
-            text,
-            dialect,
-            titles: head.titles,
-            index,
-            last_block_rows: usize::MAX,
-        };
-        table.decisions.extend(
-            (head.passed_over > 0)
-                .then(|| format!("Passed over {} above the table", counted(head.passed_over, "row")).into()),
-        );
-        table
-            .decisions
-            .extend(head.numbers_as_header.then(|| "The first row holds numbers, and is taken as the header".into()));
+        let mut file = TableFile::open(path, options, resources.memory)?;
+        if options.transpose {
+            file = file.transposed(resources.memory)?;
+        }
+        let head = Head::read(&file, options.header)?;
+        let TableFile { text, dialect, mut decisions } = file;
+        decisions.extend(head.decisions.iter().cloned());
 
-        table
-            .decisions
-            .extend((!head.has_header).then(|| "There is no header, so the first row is an observation".into()));
-        table.pass_over_footer()?;
-        Ok(table)
+        let width = head.titles.len();
+        let index = Index::build(&text, dialect.delimiter, head.start, width, &resources.workers)?;
+        let mut body = Body { text, dialect, index };
+        let numeric: Vec<usize> = (0..width).filter(|&column| head.contents[column] == Content::Numbers).collect();
+        let summaries = summaries::pass_over(&mut body, &numeric, options.footer, &mut decisions)?;
+        let available = AvailableBands::new(vec![columns::describe(&head, &body, &summaries)?], Vec::new());
+        Ok(Self { available, decisions, body, titles: head.titles, usual_width: head.usual_width, summaries })
     }
 
-    /// Leaves out the rows at the end that are a remark, or that sum up the others.
-    fn pass_over_footer(&mut self) -> Result<()> {
-        let (dialect, mut footer, mut rows) = (self.dialect, Vec::new(), 0);
-        self.each_row(self.index.blocks().saturating_sub(1), |row, record| {
-            let mut cells = record.filled(0);
-            let first = cells.next().unwrap_or_default();
-            let label = String::from_utf8_lossy(first).trim().to_lowercase();
-            let is_total =
-                ["total", "totals", "grand total", "sum", "mean", "average"].contains(&label.trim_end_matches(':'));
-            let is_remark = label.starts_with(['#', '*']) || label.ends_with(':') || label.contains(": ");
-            if is_total || is_remark && cells.all(|cell| dialect.read(cell) == Cell::Text) {
-                footer.push(format!("{:?}", shortened(&label, 30)));
-            } else {
-                footer.clear();
-                rows = row + 1;
-            }
-            Ok(())
-        })?;
-        self.last_block_rows = rows;
-        self.decisions.extend(
-            (!footer.is_empty()).then(|| format!("Passed over below the table: {}", listed(&footer, 4)).into()),
-        );
-        Ok(())
-    }
-
-    /// Calls `each` with the place and the cells of every row in a block that is not blank.
-    /// An `Err` from it is reported with the row's line.
-    fn each_row(&self, block: usize, mut each: impl FnMut(usize, &Cells) -> Result<(), String>) -> Result<()> {
-        let span = self.index.span(block);
-        let text = self.dialect.normalised(self.text.utf8(span.clone())?);
-        let (rows, mut row) = (if block + 1 == self.index.blocks() { self.last_block_rows } else { usize::MAX }, 0);
-        for_rows(
-            &text,
-            self.dialect,
-            #[inline(always)]
-            |cells, offset| {
-                let above = || &text[..text.len() - text[offset..].trim_ascii_start().len()];
-                if row < rows {
-                    each(row, cells).map_err(|cause| self.text.error_at(span.start, above(), cause))?;
-                }
-                row += 1;
-                Ok(row < rows)
-            },
-        )
-    }
-
-    /// The first label of each of the first rows, if the table has labels.
+    /// A label for each of the first rows, if the table has labels. Text is preferred to numbers.
     pub fn labels(&self) -> Result<Vec<String>> {
+        let columns = &self.available.candidates;
+        let text = columns.iter().position(|column| matches!(column.skip, Some((SkipReason::Text, _))));
+        let numbers =
+            columns.iter().position(|column| column.skip.as_ref().is_some_and(|skip| skip.1 != columns::EMPTY));
         let mut labels = Vec::new();
-        if let Some(column) = self.available.candidates.iter().position(|candidate| candidate.skip.is_some()) {
-            self.each_row(0, |_, record| {
-                labels.push(String::from_utf8_lossy(record.get(column)).trim().into());
+        if let Some(column) = text.or(numbers) {
+            self.body.each_line(0, |_, cells| {
+                if !cells.is_empty_line() {
+                    labels.push(String::from_utf8_lossy(&quotes::unquoted(cells.get(column))).into_owned());
+                }
                 Ok(())
             })?;
         }
         Ok(labels)
     }
-}
-
-/// The table with its rows as columns. It has to be held whole for that.
-fn transposed(text: &Text, dialect: Dialect, memory: usize) -> Result<Text> {
-    let needed = 8 * text.length() as usize;
-    if needed > memory {
-        return Err(Error::Memory { needed, budget: memory });
-    }
-    let mut rows = dialect.records(&text.utf8(text.span())?);
-    // A title fills one cell. A row of labels or of numbers fills more.
-    rows.drain(..rows.iter().take_while(|row| row.filled() < 2).count());
-    if rows.len() > MAX_BANDS + 1 {
-        return Err(text.error(format!(
-            "with --transpose its {} would be variables, and the limit is {MAX_BANDS}",
-            counted(rows.len(), "row")
-        )));
-    }
-    let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
-    if let [header, next, ..] = &mut rows[..]
-        && header.cells.len() + 1 == next.cells.len()
-        && !header.cells.iter().any(|cell| matches!(dialect.read(cell.as_bytes()), Cell::Number(_)))
-    {
-        header.cells.insert(0, String::new());
-    }
-    let mut writer = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    for column in 0..width {
-        writer
-            .write_record(rows.iter().map(|row| row.cells.get(column).map_or("", String::as_str)))
-            .map_err(|cause| text.error(cause))?;
-    }
-    Ok(text.replaced(writer.into_inner().map_err(|cause| text.error(cause))?))
 }

@@ -6,9 +6,12 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::Rows;
+use super::{Rows, quotes};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
+
+/// About what a score and its comma take.
+const BYTES_PER_SCORE: usize = 21;
 
 /// Workers format their blocks side by side, and the blocks are written in order.
 pub struct ScoresFile<'a> {
@@ -17,75 +20,113 @@ pub struct ScoresFile<'a> {
     /// The table's columns that are copied.
     labels: Vec<usize>,
     shown: String,
-    queue: Mutex<Queue>,
+    queue: Mutex<BlockQueue>,
 }
 
-struct Queue {
+struct BlockQueue {
     file: File,
     next: usize,
     waiting: BTreeMap<usize, Vec<u8>>,
 }
 
-/// A spreadsheet runs a cell that starts like a formula. An apostrophe keeps it text.
-fn push_label(text: &mut Vec<u8>, cell: &[u8]) {
-    let cell = cell.trim_ascii();
-    let is_formula =
-        cell.first().is_some_and(|first| b"=+-@".contains(first)) && fast_float2::parse::<f64, _>(cell).is_err();
-    // Semicolons and tabs are quoted too, for the spreadsheets that split on them.
-    let quote: &[u8] = if cell.iter().any(|byte| b",\"\n\r;\t".contains(byte)) { b"\"" } else { b"" };
-    text.extend(quote);
-    text.extend(is_formula.then_some(b'\''));
-    text.extend(cell.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
-    text.extend(quote);
-    text.push(b',');
+/// Lines of CSV, built cell by cell.
+#[derive(Default)]
+struct CsvLines {
+    text: Vec<u8>,
+    row_start: usize,
+    digits: zmij::Buffer,
 }
 
-fn end_row(text: &mut Vec<u8>) {
-    text.pop();
-    text.push(b'\n');
+impl CsvLines {
+    /// A spreadsheet runs a cell that starts like a formula. An apostrophe keeps it text.
+    fn push_label(&mut self, label: &[u8]) {
+        let starts_like_formula = label.first().is_some_and(|first| b"=+-@".contains(first));
+        if starts_like_formula && fast_float2::parse::<f64, _>(label).is_err() {
+            quotes::push_cell(&mut self.text, &[b"'", label].concat());
+        } else {
+            quotes::push_cell(&mut self.text, label);
+        }
+        self.text.push(b',');
+    }
+
+    /// Ends a row with its scores. Those that are not finite are blank.
+    fn finish_row(&mut self, columns: &[&[f64]], row: usize) {
+        for value in columns.iter().map(|column| column[row]) {
+            if value.is_finite() {
+                self.text.extend(self.digits.format_finite(value).as_bytes());
+            }
+            self.text.push(b',');
+        }
+        self.text.pop();
+        // Readers would skip a lone blank cell as an empty line.
+        if self.text.len() == self.row_start {
+            self.text.extend(b"\"\"");
+        }
+        self.end_line();
+    }
+
+    fn end_line(&mut self) {
+        self.text.push(b'\n');
+        self.row_start = self.text.len();
+    }
 }
 
 impl<'a> ScoresFile<'a> {
     pub fn create(path: &Path, shown: String, rows: Option<&'a Rows<'a>>, names: &[&str]) -> Result<Self> {
-        let titles = rows.map_or(&[][..], |rows| &rows.table.titles);
-        let labels: Vec<usize> =
-            (0..titles.len()).filter(|column| rows.is_some_and(|rows| !rows.used.contains(column))).collect();
-        // Excel needs the mark to read UTF-8, and whoever saved the table with one uses it.
-        let mut header = Vec::from(if rows.is_some_and(|rows| rows.table.text.has_mark) { "\u{feff}" } else { "" });
-        labels
-            .iter()
-            .map(|&column| titles[column].as_str())
-            .chain(names.iter().copied())
-            .for_each(|title| push_label(&mut header, title.as_bytes()));
-        end_row(&mut header);
-        let file = File::create(path)
-            .and_then(|mut file| file.write_all(&header).map(|()| file))
-            .map_err(Error::io(&shown))?;
-        Ok(Self { rows, labels, shown, queue: Mutex::new(Queue { file, next: 0, waiting: BTreeMap::new() }) })
+        let mut header = CsvLines::default();
+        let mut labels = Vec::new();
+        if let Some(rows) = rows {
+            // Excel needs the mark to read UTF-8, and whoever saved the table with one uses it.
+            if rows.table.body.text.has_byte_order_mark {
+                header.text.extend("\u{feff}".as_bytes());
+            }
+            for (column, title) in rows.table.titles.iter().enumerate() {
+                if !rows.used.contains(&column) {
+                    labels.push(column);
+                    header.push_label(title.as_bytes());
+                }
+            }
+        }
+        for name in names {
+            header.push_label(name.as_bytes());
+        }
+        header.finish_row(&[], 0);
+        let mut file = File::create(path).map_err(Error::io(&shown))?;
+        file.write_all(&header.text).map_err(Error::io(&shown))?;
+        Ok(Self { rows, labels, shown, queue: Mutex::new(BlockQueue { file, next: 0, waiting: BTreeMap::new() }) })
     }
 
-    /// A row that was dropped keeps its place, with no scores, so that the file lines up with the table.
+    /// A row that was dropped keeps its place, and so does an empty line, so that the file lines up with the table.
     pub fn write(&self, block: usize, scores: &Chunk) -> Result<()> {
         let columns: Vec<&[f64]> = scores.planes.iter().map(|plane| plane.samples()).collect();
-        let (mut text, mut digits) = (Vec::with_capacity(scores.valid.len() * 21 * columns.len()), zmij::Buffer::new());
-        let mut push_scores = |text: &mut Vec<u8>, row: usize| {
-            for value in columns.iter().map(|column| column[row]) {
-                text.extend(if value.is_finite() { digits.format_finite(value).as_bytes() } else { b"" });
-                text.push(b',');
-            }
-            end_row(text);
-        };
+        let mut lines = CsvLines::default();
+        lines.text.reserve(scores.valid.len() * columns.len() * BYTES_PER_SCORE);
         match self.rows {
-            Some(rows) if !self.labels.is_empty() => rows.table.each_row(block, |row, record| {
-                self.labels.iter().for_each(|&column| push_label(&mut text, record.get(column)));
-                push_scores(&mut text, row);
-                Ok(())
-            })?,
-            rows => (0..rows.map_or(scores.valid.len(), |rows| rows.block_length(block)))
-                .for_each(|row| push_scores(&mut text, row)),
+            Some(rows) if !self.labels.is_empty() || rows.has_empty_lines(block) => {
+                rows.table.body.each_line(block, |place, cells| {
+                    if cells.is_empty_line() {
+                        lines.end_line();
+                        return Ok(());
+                    }
+                    if place.row >= rows.block_length(block) {
+                        return Err("the file changed while it was read".into());
+                    }
+                    for &column in &self.labels {
+                        lines.push_label(&quotes::unquoted(cells.get(column)));
+                    }
+                    lines.finish_row(&columns, place.row);
+                    Ok(())
+                })?;
+            }
+            rows => {
+                for row in 0..rows.map_or(scores.valid.len(), |rows| rows.block_length(block)) {
+                    lines.finish_row(&columns, row);
+                }
+            }
         }
+
         let queue = &mut *self.queue.lock().expect("no panic under this lock");
-        queue.waiting.insert(block, text);
+        queue.waiting.insert(block, lines.text);
         while let Some(text) = queue.waiting.remove(&queue.next) {
             queue.file.write_all(&text).map_err(Error::io(&self.shown))?;
             queue.next += 1;

@@ -20,3 +20,4 @@ mod support;
 mod tables;
 mod textbook;
 mod two_dates;
+mod workbooks;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::fixtures::Cube;
-use crate::support::{Scratch, assert_close, names, variances};
+use crate::support::{Scratch, assert_close, names, reason, variances};
 
 const BOYS: &str = "name,weight,height\nA,120,61\nB,125,60\nC,125,64\nD,135,68\nE,145,72\n";
 
@@ -136,5 +136,209 @@ fn matrices_whole_or_halved_and_their_faults() {
     ] {
         scratch.save("S.csv", text);
         scratch.refused("pca --matrix S.csv", naming);
+    }
+}
+
+const ROWS: usize = 40;
+
+/// Three variables, with two decimals.
+fn measurements(rows: usize) -> Cube {
+    Cube::scene(3, rows, 1, 0).map(|_, _, _, value| value.round() / 100.0)
+}
+
+/// A table whose rows `line` makes from each one's number and its measurements.
+fn table(header: &str, cube: &Cube, line: impl Fn(usize, &str) -> String) -> String {
+    let mut text = format!("{header}\n");
+    for row in 0..cube.width {
+        let cells: Vec<String> = cube.bands.iter().map(|band| band[row].to_string()).collect();
+        writeln!(text, "{}", line(row, &cells.join(","))).unwrap();
+    }
+    text
+}
+
+/// Each variable's sum over some rows, divided by `divisor`.
+fn sums(cube: &Cube, rows: std::ops::Range<usize>, divisor: usize) -> String {
+    let sum = |band: &Vec<f64>| format!("{:.3}", band[rows.clone()].iter().sum::<f64>() / divisor as f64);
+    cube.bands.iter().map(sum).collect::<Vec<_>>().join(",")
+}
+
+#[test]
+fn identifiers_are_labels_until_they_are_asked_for() {
+    let scratch = Scratch::new();
+    let cube = measurements(ROWS);
+    type Numbering = fn(usize) -> usize;
+    let numberings: [(&str, Numbering); 4] =
+        [("k", |row| row + 7), ("Year", |row| 1990 + row % 5), ("labels", |row| row / 5), ("plotID", |row| 7 * row)];
+    for (name, number) in numberings {
+        scratch.save("t.csv", table(&format!("{name},a,b,c"), &cube, |row, cells| format!("{},{cells}", number(row))));
+        let model = scratch.model("t.csv --out pcs --overwrite");
+        cube.assert_described_by(&model);
+        assert!(reason(&model, name).starts_with("labels"));
+        assert!(scratch.text("pcs/scores.csv").starts_with(&format!("{name},PC1,PC2,PC3\n{},", number(0))));
+        assert_eq!(names(&scratch.model(&format!("t.csv --bands {name},a"))), format!("{name} a"));
+    }
+    // Counts, fractions under a label's name, and a run that breaks off are all variables.
+    let row = |row: usize, cells: &str| format!("{},{}.5,{},{cells}", row * row % 7, row % 3, row.min(ROWS - 2));
+    scratch.save("t.csv", table("cases,year,run,a,b,c", &cube, row));
+    assert_eq!(names(&scratch.model("t.csv")), "cases year run a b c");
+}
+
+#[test]
+fn summary_rows_are_no_observations() {
+    let scratch = Scratch::new();
+    let cube = measurements(ROWS);
+    let (total, mean) = (sums(&cube, 0..ROWS, 1), sums(&cube, 0..ROWS, ROWS));
+    let labelled = table("site,a,b,c", &cube, |row, cells| format!("s{row},{cells}"));
+    let subtotal = |row: usize, cells: &str| match row % 10 {
+        9 => format!("s{row},{cells}\nGroup {row},{}", sums(&cube, row - 9..row + 1, 1)),
+        _ => format!("s{row},{cells}"),
+    };
+    for text in [
+        format!("{labelled}Mean,{mean}\nSD,5,5,5\n"),
+        format!("{labelled},{total}\n"),
+        format!("{labelled}\nYhteensä,{total}\nKeskiarvo,{mean}\n\nMeasured by the school\n"),
+        format!("{labelled}count,40,40,40\nmean,{mean}\n25%,1,2,3\n"),
+        format!("{}{total}\n", table("a,b,c", &cube, |_, cells| cells.into())),
+        labelled.replace("s0,", &format!("World,{total}\ns0,")),
+        format!("{}All sites,{total}\n", table("site,a,b,c", &cube, subtotal)),
+    ] {
+        scratch.save("t.csv", &text);
+        let model = scratch.model("t.csv");
+        assert_eq!(model.n, Some(ROWS as u64), "{text}");
+        cube.assert_described_by(&model);
+        assert!(scratch.model("t.csv --footer 0").n > Some(ROWS as u64));
+    }
+
+    scratch.save("t.csv", format!("{labelled}Yhteensä,{total}\nOsuus,20,30,50\n"));
+    scratch.refused("t.csv", "line 42: it sums up the rows above, but more follow; --footer 2");
+    cube.assert_described_by(&scratch.model("t.csv --footer 2"));
+
+    // South Dakota, and a grade that other rows have too.
+    for text in [labelled.replace("s39", "SD"), labelled.replace("s39", "Average").replace("s20", "Average")] {
+        scratch.save("t.csv", text);
+        cube.assert_described_by(&scratch.model("t.csv"));
+    }
+
+    let long = measurements(80_000);
+    let rows = table("a,b,c", &long, |_, cells| cells.into());
+    scratch.save("t.csv", format!("{rows}{}\n", sums(&long, 0..long.width, 1)));
+    long.assert_described_by(&scratch.model("t.csv"));
+}
+
+#[test]
+fn a_header_may_take_several_rows() {
+    let scratch = Scratch::new();
+    let cube = measurements(ROWS);
+    let unlabelled = |header: &str| table(header, &cube, |_, cells| cells.into());
+    let labelled = |header: &str| table(header, &cube, |row, cells| format!("s{row},{cells}"));
+    for text in [
+        unlabelled("red,nir,swir\nkg,mg/L,°C"),
+        unlabelled("red,nir,swir\n660,840,1610"),
+        unlabelled("Date,2020\nScans,30\nred,nir,swir"),
+        labelled("site,red,nir,swir\nwavelength,660,840,1610\nfwhm,30,30,90"),
+        labelled(",visible,infrared,\nsite,red,nir,swir\n,[1],[1],[1]"),
+    ] {
+        scratch.save("t.csv", &text);
+        let model = scratch.model("t.csv");
+        assert_eq!(names(&model), "red nir swir", "{text}");
+        cube.assert_described_by(&model);
+    }
+
+    scratch.save("t.csv", unlabelled("red,nir,swir\nrouge,proche,moyen"));
+    scratch.refused("t.csv", "--header 1 or --header 2");
+    assert_eq!(names(&scratch.model("t.csv --header 1")), "red nir swir");
+    assert_eq!(names(&scratch.model("t.csv --header none")), "x1 x2 x3");
+    scratch.save("t.csv", labelled("site,red,nir,swir\nBand centre,660,840,1610"));
+    scratch.refused("t.csv", "--header 2 takes them as names, and --header 1 as an observation");
+    cube.assert_described_by(&scratch.model("t.csv --header 2"));
+    assert_eq!(scratch.model("t.csv --header 1").n, Some(ROWS as u64 + 1));
+    scratch.refused("t.csv --header 99", "holds nothing");
+}
+
+#[test]
+fn a_column_of_wavelengths_is_no_spectrum() {
+    let scratch = Scratch::new();
+    // Counts as large as the wavelengths, which then stand out only by their order.
+    let spectra =
+        Cube::scene(5, 20, 1, 0).map(|band, row, _, _| (400 + (band + 2) * (row + 9) * (row + 9) % 211) as f64);
+    for header in ["Wavelength (nm),a,b,c,d,e", "x,a,b,c,d,e", ""] {
+        scratch.save("t.csv", table(header, &spectra, |row, cells| format!("{},{cells}", 400 + 10 * row)));
+        let model = scratch.model("t.csv --transpose");
+        assert_eq!((model.n, model.bands[1].name.as_str()), (Some(5), "410"), "{header}");
+    }
+    let uneven = |row: usize, cells: &str| format!("{}.5,{cells}", 400 + row * row);
+    scratch.save("t.csv", table("wvl,a,b,c,d,e", &spectra, uneven));
+    assert_eq!(scratch.model("t.csv --transpose").n, Some(5));
+    assert_eq!(names(&scratch.model("t.csv")), "a b c d e");
+    scratch.save("t.csv", table("", &spectra, uneven));
+    scratch.refused("t.csv --transpose", "column 1: its numbers could be wavelengths");
+    assert_eq!(scratch.model("t.csv --transpose --header 1").n, Some(5));
+}
+
+#[test]
+fn marks_that_could_mean_two_things_are_refused() {
+    let scratch = Scratch::new();
+    let whole: String = (0..20_000).map(|row| format!("{}\t{}\n", row % 900, row * row % 700)).collect();
+    scratch.save("late.tsv", format!("a\tb\n{whole}1,200\t5\n"));
+    scratch.refused("late.tsv", r#"line 20002: "1,200" could have a decimal mark"#);
+    let mean = |decimal: &str| scratch.model(&format!("late.tsv --decimal {decimal}")).bands[0].mean.unwrap();
+    assert_close([mean("point") - mean("comma")], [1198.8 / 20_001.0], 1e-9);
+    scratch.save("late.csv", format!("a;b\n{}1.200;5\n", whole.replace('\t', ";")));
+    scratch.refused("late.csv", "--decimal");
+
+    let cube = measurements(ROWS);
+    let ditto = |row: usize| if row.is_multiple_of(5) { "north" } else { "\"" };
+    for (text, naming) in [
+        (table("site,a,b,c", &cube, |row, cells| format!("{},{cells}", ditto(row))), "line 3: a lone quote"),
+        (table("a,b,c,site", &cube, |row, cells| format!("{cells},{}", ditto(row))), "ditto mark"),
+        (table("p,q,a,b,c", &cube, |row, cells| format!("{0},{0},{cells}", ditto(row))), "ditto mark"),
+        (table("site,pay,a,b,c", &cube, |row, cells| format!("s{row},1,{},{cells}", 200 + row)), "if 1,200 is one"),
+        ("1,200,5\n950,7\n2,300,4\n1,100,9\n".into(), "if 1,200 is one number"),
+        ("pay,age,note\n950,30,\n1,200,41,\n800,25,\n700,33,\n".into(), "line 3: the row has more cells"),
+        ("a,b\n1,5,2,25\n3,5,4,75\n2,5,1,5\n".into(), "4 cells under a header of 2"),
+        (
+            table("lead,a,b,c", &cube, |row, cells| format!("{},{cells}", if row % 10 == 9 { "2" } else { "<0.01" })),
+            "detection limit",
+        ),
+        (
+            table("lead,a,b,c", &cube, |row, cells| format!("{},{cells}", if row % 10 == 0 { "0.2" } else { "lost" })),
+            "\"lost\"",
+        ),
+        ("1.5,".repeat(200_000), "200,001 cells"),
+    ] {
+        scratch.save("t.csv", text);
+        scratch.refused("t.csv", naming);
+    }
+}
+
+#[test]
+fn delimiters_are_told_or_given() {
+    let scratch = Scratch::new();
+    for (text, options) in [
+        ("site\tweight\theight\nPlot 1\t120\t61\nPlot 2\t125\t60\nPlot 3\t125\t64\nPlot 4\t135\t68\nPlot 5\t145\t72\n".into(), ""),
+        (BOYS.replace(',', ":"), "--delimiter :"),
+        (BOYS.replace(',', " \t "), "--delimiter space"),
+        (BOYS.replace("name,", "").replace(',', " "), ""),
+    ] {
+        scratch.save("t.txt", text);
+        assert_close(scratch.model(&format!("t.txt {options}")).covariance.concat(), [100.0, 47.5, 47.5, 25.0], 1e-12);
+    }
+    scratch.save("t.txt", "1,234,567\t2,000,000\n1,234,569\t2,000,004\n1,234,571\t2,000,002\n");
+    assert_close(scratch.model("t.txt").covariance.concat(), [4.0, 2.0, 2.0, 4.0], 1e-6);
+    scratch.refused("t.txt --sheet 2", "--sheet does not apply");
+    scratch.refused("samples/olinda --delimiter tab", "--delimiter");
+}
+
+#[test]
+fn scores_keep_the_blank_rows_and_empty_lines_of_the_table() {
+    let scratch = Scratch::new();
+    let text = "a,b,\n,,\n1,2,\n4,3,\n,,\n\n7,9,\nNA,1,\n2,2,\n,,\n\n";
+    for line_break in ["\n", "\r\n"] {
+        scratch.save("t.csv", text.replace('\n', line_break));
+        scratch.run("t.csv -k 1 --out pcs");
+        let scores = scratch.text("pcs/scores.csv");
+        let shape: Vec<&str> =
+            scores.lines().map(|line| if line.parse::<f64>().is_ok() { "y" } else { line }).collect();
+        assert_eq!(shape, ["PC1", "\"\"", "y", "y", "\"\"", "", "y", "\"\"", "y"]);
     }
 }
