@@ -1,6 +1,6 @@
 //! Pixels that are already in memory.
 
-use std::hash::{Hash, Hasher};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Format, Plane};
@@ -113,11 +113,12 @@ impl<'a> Array<'a> {
         (0..self.bands).map(candidate).collect()
     }
 
-    /// Stands in for a file name, so that a rerun knows the same array from another.
+    /// Stands in for a file name, so that a rerun knows the same array from another. It reads every byte.
     pub(crate) fn fingerprint(&self) -> String {
-        let mut hasher = std::hash::DefaultHasher::new();
-        self.bytes.chunks((self.bytes.len() / 1024).max(64)).for_each(|run| run[..run.len().min(64)].hash(&mut hasher));
-        format!("array:{}x{}x{}:{:016x}", self.bands, self.grid.height, self.grid.width, hasher.finish())
+        let mut hasher = Xxh3::new();
+        hasher.update(self.bytes);
+        hasher.update(self.mask.unwrap_or_default());
+        format!("array:{}x{}x{}:{:016x}", self.bands, self.grid.height, self.grid.width, hasher.digest())
     }
 
     /// Copies some bands of the samples or of the mask into planes.
