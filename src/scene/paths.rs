@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::names::{self, LayerName};
 use super::stac::{self, Asset};
 use super::{archives, products};
-use crate::band::{Band, Role, Skipped};
+use crate::band::{Band, Skipped};
 use crate::error::{Error, Result};
 use crate::model::results_in;
 use crate::raster::Address;
@@ -161,15 +161,15 @@ fn files_under(folder: &Path, depth: usize) -> Result<Vec<Address>> {
     Ok(files)
 }
 
-/// An order's top folder holds notes and a picture of its layout, and its bands lie further down.
+/// A top folder may hold only notes, labels or a picture of an order's layout, with the bands further down.
 fn holds_bands(folder: &Path, files: &[Address]) -> bool {
     let results = results_in(folder);
     let is_result = |file: &Address| results.iter().any(|name| name == file.file_name());
-    let is_picture = |file: &Address| {
+    let is_measured = |file: &Address| {
         let stem = names::stem(file);
-        LayerName::parse(stem).role == Role::Preview || stem.ends_with("_LAYOUT")
+        LayerName::parse(stem).role.is_measurement() && !stem.ends_with("_LAYOUT")
     };
-    files.iter().any(|file| !names::is_side_file(file) && !file.is_archive() && !is_result(file) && !is_picture(file))
+    files.iter().any(|file| !names::is_side_file(file) && !file.is_archive() && !is_result(file) && is_measured(file))
 }
 
 /// Of a Sentinel-2 product, keeps only the images and the cloud mask. Its dozens of other masks are slow to open.

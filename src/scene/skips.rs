@@ -34,6 +34,8 @@ struct Survey<'a> {
 struct SceneSurvey {
     /// The smallest pixel area that each band comes in, in each rank.
     finest: HashMap<(BandNumber, u8), f64>,
+    /// The smallest pixel size that each band's names state, as in `B04_20m`.
+    finest_by_name: HashMap<BandNumber, u32>,
     numbers: HashSet<usize>,
     /// Of its bands of reflected light, if it has any.
     best_rank: Option<u8>,
@@ -51,6 +53,10 @@ impl<'a> Survey<'a> {
                 let area = pixel_area(&files[layer.raster].raster);
                 let finest = scene.finest.entry((number, rank)).or_insert(area);
                 *finest = finest.min(area);
+                if let Some(metres) = metres_in_name(layer) {
+                    let finest = scene.finest_by_name.entry(number).or_insert(metres);
+                    *finest = metres.min(*finest);
+                }
                 scene.numbers.insert(number.major);
             }
             if layer.is_sensor_band() && layer.role() == Role::Band {
@@ -113,7 +119,10 @@ impl<'a> Survey<'a> {
 
     fn is_coarser_copy(&self, layer: &Layer) -> bool {
         let Some(number) = layer.meaning.number else { return false };
-        COARSER * self.scene(layer).finest[&(number, layer.meaning.rank)] < pixel_area(self.raster(layer))
+        let scene = self.scene(layer);
+        // Copies that were all brought onto one grid still differ in how sharp they are.
+        let is_coarser_by_name = metres_in_name(layer).is_some_and(|metres| metres > scene.finest_by_name[&number]);
+        is_coarser_by_name || COARSER * scene.finest[&(number, layer.meaning.rank)] < pixel_area(self.raster(layer))
     }
 
     fn is_second_version(&self, layer: &Layer) -> bool {
@@ -170,6 +179,10 @@ impl<'a> Survey<'a> {
             has_colours && is_band_file && (is_called_a_picture || is_bytes && is_named_after_scene)
         })
     }
+}
+
+fn metres_in_name(layer: &Layer) -> Option<u32> {
+    layer.meaning.label.rsplit_once('_')?.1.strip_suffix('M')?.parse().ok()
 }
 
 fn is_photo(raster: &Raster) -> bool {

@@ -81,3 +81,12 @@ fn a_stray_file_is_passed_over_unless_it_is_named_like_a_band() {
         scratch.refused(folder, band);
     }
 }
+
+#[test]
+fn copies_on_one_grid_are_told_apart_by_the_pixel_size_in_their_names() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4);
+    cube.write_bands(&scratch, "site/bands/T11SPD_20240701T182919_{}.tif", "B02_10m B05_20m B02_20m B05_60m", TIFF);
+    cube.write_bands(&scratch, "site/{}.tif", "labels", TIFF);
+    cube.pick(0..2).assert_described_by(&scratch.model("site"));
+}

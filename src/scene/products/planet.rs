@@ -109,6 +109,6 @@ fn calibrate(file: &Delivery, layer: &mut Meaning, index: usize, xml: Option<&Do
         |xml: &Document| xml.root().all("bandSpecificMetadata").nth(index)?.number("reflectanceCoefficient");
     match xml.and_then(|xml| Some((coefficient(xml)?, xml))) {
         Some((gain, xml)) => layer.learn_gain(Quantity::ToaReflectance, gain, 0.0, &xml.file_name),
-        None => layer.learn_gain(Quantity::Radiance, 0.01, 0.0, SENSOR_TABLE),
+        None => layer.learn_quantity(Quantity::Counts, FILE_NAME),
     }
 }
