@@ -48,12 +48,40 @@ impl Window {
         (y - self.y) * self.width + (x - self.x)
     }
 
+    /// Cuts it into parts of at most this size, row by row.
+    pub fn parts(self, width: usize, height: usize) -> impl Iterator<Item = Self> {
+        let tiling = Tiling::new(self.width, self.height, (width, height));
+        (0..tiling.count()).map(move |index| tiling.window(index).moved(self.x, self.y))
+    }
+
+    /// The same size, this many pixels to the right and down.
+    pub fn moved(self, right: usize, down: usize) -> Self {
+        Self { x: self.x + right, y: self.y + down, ..self }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.width == 0 || self.height == 0
+    }
+
+    /// The smallest window that holds both.
+    pub fn union(self, other: Self) -> Self {
+        if self.is_empty() || other.is_empty() {
+            return if self.is_empty() { other } else { self };
+        }
+        let both = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        Self::spanning(both(self.columns(), other.columns()), both(self.rows(), other.rows()))
+    }
+
     /// Copies what two windows share from the storage of this one to that of `to`.
     pub fn copy(self, from: &[u8], to: Self, into: &mut [u8], sample_size: usize) {
         let common = self.overlap(to);
+        if common.is_empty() {
+            return;
+        }
         let length = common.width * sample_size;
-        for y in common.rows().filter(|_| length > 0) {
-            let (source, target) = (self.index(common.x, y) * sample_size, to.index(common.x, y) * sample_size);
+        for y in common.rows() {
+            let source = self.index(common.x, y) * sample_size;
+            let target = to.index(common.x, y) * sample_size;
             into[target..][..length].copy_from_slice(&from[source..][..length]);
         }
     }
@@ -87,9 +115,19 @@ impl Tiling {
         self.across() * (self.image.height + self.phase.1).div_ceil(self.tile.1)
     }
 
+    /// Whether its tiles can be those of a TIFF, whose sides are multiples of 16.
+    pub fn fits_tiff(&self) -> bool {
+        self.phase == (0, 0) && self.tile.0.is_multiple_of(16) && self.tile.1.is_multiple_of(16)
+    }
+
     /// The largest window's width and height.
     pub fn largest(&self) -> (usize, usize) {
         (self.tile.0.min(self.image.width), self.tile.1.min(self.image.height))
+    }
+
+    pub fn largest_pixels(&self) -> usize {
+        let (width, height) = self.largest();
+        width * height
     }
 
     pub fn window(&self, index: usize) -> Window {
@@ -109,8 +147,9 @@ impl Tiling {
         let span = |range: Range<usize>, size: usize, phase: usize| {
             (range.start + phase) / size..(range.end + phase).div_ceil(size)
         };
-        let (columns, across) = (span(window.columns(), self.tile.0, self.phase.0), self.across());
-        span(window.rows(), self.tile.1, self.phase.1)
-            .flat_map(move |row| columns.clone().map(move |at| row * across + at))
+        let across = self.across();
+        let columns = span(window.columns(), self.tile.0, self.phase.0);
+        let rows = if window.is_empty() { 0..0 } else { span(window.rows(), self.tile.1, self.phase.1) };
+        rows.flat_map(move |row| columns.clone().map(move |at| row * across + at))
     }
 }

@@ -23,8 +23,20 @@ pub fn redacted(text: &str) -> String {
     }
     let Some((scheme, rest)) = text.split_once("://") else { return text.into() };
     let rest = rest.split(['?', '#']).next().unwrap_or_default();
-    let host = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host..])
+    let authority = rest.split('/').next().unwrap_or_default();
+    let host_start = authority.rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[host_start..])
+}
+
+/// The last part of a URL, without its query.
+fn redacted_name(name: &std::ffi::OsStr) -> String {
+    name.to_string_lossy().split('?').next().unwrap_or_default().into()
+}
+
+/// As in `NETCDF:"a.nc":b`. One or two letters would be a drive.
+fn starts_with_driver(text: &str) -> bool {
+    let driver = text.split_once(':').map_or("", |(driver, _)| driver);
+    driver.len() > 2 && driver.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_')
 }
 
 fn prefixed(prefix: &str, path: &Path) -> PathBuf {
@@ -41,16 +53,10 @@ impl Address {
     /// A URL, or a name that only GDAL understands, such as `/vsizip/a.zip/b.tif` or `NETCDF:"a.nc":b`.
     pub fn special(text: &str) -> Option<Self> {
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
-        let driver = text.split_once(':').map_or("", |parts| parts.0);
         let path = match scheme.to_ascii_lowercase().as_str() {
             "http" | "https" | "ftp" => format!("/vsicurl/{text}"),
             "s3" | "gs" | "az" => format!("/vsi{scheme}/{rest}"),
-            _ if text.starts_with("/vsi") => text.into(),
-            _ if driver.len() > 2
-                && driver.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_') =>
-            {
-                text.into()
-            }
+            _ if text.starts_with("/vsi") || starts_with_driver(text) => text.into(),
             _ => return None,
         };
         Some(Self {
@@ -87,6 +93,30 @@ impl Address {
         Self { path: self.path.join(name), shown: format!("{}/{name}", self.shown), ..self.clone() }
     }
 
+    /// A file that GDAL lists as belonging to this one, by the path that GDAL gives.
+    pub(super) fn side_file(&self, path: &str) -> Self {
+        self.beside(Path::new(path).file_name().unwrap_or_default())
+    }
+
+    /// The file beside this one whose name ends in `suffix` too.
+    pub(super) fn with_suffix(&self, suffix: &str) -> Self {
+        let mut name = self.path.file_name().unwrap_or_default().to_owned();
+        name.push(suffix);
+        self.beside(&name)
+    }
+
+    pub(super) fn with_extension(&self, extension: &str) -> Self {
+        self.beside(self.path.with_extension(extension).file_name().unwrap_or_default())
+    }
+
+    fn beside(&self, name: &std::ffi::OsStr) -> Self {
+        let path = self.path.with_file_name(name);
+        if self.as_file().is_some() {
+            return Self::local(&path);
+        }
+        Self { path, shown: format!("{}/{}", self.folder(), redacted_name(name)), ..self.clone() }
+    }
+
     /// The same file, opened by another of GDAL's names for a part of it.
     pub(super) fn variable(&self, name: &str) -> Self {
         Self { path: name.into(), is_variable: true, ..self.clone() }
@@ -121,6 +151,12 @@ impl Address {
         path.contains("/vsigzip/") || path.contains(".tar.gz/") || path.contains(".tgz/")
     }
 
+    /// Whether its name allows that it is read through HDF5. Starting that library takes time, so others are spared it.
+    pub(super) fn may_hold_hdf5(&self) -> bool {
+        const EXTENSIONS: [&str; 11] = ["nc", "nc4", "cdf", "h5", "he5", "hdf", "hdf5", "grd", "bag", "kea", "vrt"];
+        self.is_variable || EXTENSIONS.contains(&self.extension().as_str())
+    }
+
     pub(super) fn is_remote(&self) -> bool {
         self.container.is_none()
     }
@@ -139,5 +175,25 @@ impl Address {
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.shown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::raster::fuzz::damaged_copies;
+
+    #[test]
+    fn no_path_lets_the_credentials_of_a_url_be_shown() {
+        for copy in damaged_copies("scenes/é/a.tar.gz/B4.tif".as_bytes()) {
+            let url = format!("https://user:SECRET@localhost/{}?key=SECRET", String::from_utf8_lossy(&copy));
+            let address = Address::special(&url).unwrap();
+            let derived = [address.member("B1.tif"), address.with_suffix(".msk"), address.with_extension("hdr")];
+            for address in derived.iter().chain([&address]).chain(&address.unpacked()) {
+                let error = address.error(format!("{} failed", address.path.display()));
+                let shown = format!("{address} {} {} {error}", address.folder(), address.extension());
+                assert!(!shown.contains("SECRET"), "{shown}");
+            }
+        }
     }
 }

@@ -31,6 +31,11 @@ static NETWORK: LazyLock<Vec<&CStr>> = LazyLock::new(|| {
     defaults.into_iter().filter(is_unset).collect()
 });
 
+/// GDAL only warns of a damaged JPEG block, and of a side file that it could not write.
+const FAILURES_IN_WARNINGS: [&str; 3] = ["Corrupt JPEG", "Premature end", "Unable to save auxiliary"];
+/// A damaged file can give a message for every row.
+const MOST_MESSAGES: usize = 32;
+
 /// What GDAL said during a call.
 #[derive(Default)]
 pub struct Messages {
@@ -50,28 +55,27 @@ impl Messages {
 }
 
 unsafe extern "C" fn collect(class: CPLErr::Type, _: c_int, text: *const c_char) {
-    // SAFETY: `listening` installs this handler with a pointer to its `Messages`, which outlives it.
+    // SAFETY: `with_error_handler` installs this handler with a pointer to its `Messages`, which outlives it.
     let messages = unsafe { &mut *gdal_sys::CPLGetErrorHandlerUserData().cast::<Messages>() };
     // SAFETY: GDAL passes a C string.
     let text = unsafe { text_at(text) }.trim().replace('\n', " ");
     let list = match class {
-        // libtiff passes a damaged JPEG block off as a warning.
-        CPLErr::CE_Warning if text.contains("Corrupt JPEG") || text.contains("Premature end") => &mut messages.failures,
+        CPLErr::CE_Warning if FAILURES_IN_WARNINGS.iter().any(|words| text.contains(words)) => &mut messages.failures,
         CPLErr::CE_Warning => &mut messages.warnings,
         CPLErr::CE_Failure | CPLErr::CE_Fatal => &mut messages.failures,
         _ => return,
     };
-    if list.len() < 32 {
+    if list.len() < MOST_MESSAGES {
         list.push(text);
     }
 }
 
 /// Runs `work` under [`SETTINGS`] and `more`, which come first, and collects GDAL's messages instead of printing them.
-pub fn listening<T>(more: &[&CStr], work: impl FnOnce() -> T) -> (T, Messages) {
+pub fn with_error_handler<T>(more: &[&CStr], work: impl FnOnce() -> T) -> (T, Messages) {
     struct Restore(*mut *mut c_char);
     impl Drop for Restore {
         fn drop(&mut self) {
-            // SAFETY: undoes what `listening` did on this thread; the list is a copy that we own.
+            // SAFETY: undoes what `with_error_handler` did on this thread; the list is a copy that we own.
             unsafe {
                 gdal_sys::CPLPopErrorHandler();
                 gdal_sys::CPLSetThreadLocalConfigOptions(self.0.cast());
@@ -99,14 +103,16 @@ pub fn listening<T>(more: &[&CStr], work: impl FnOnce() -> T) -> (T, Messages) {
     (result, messages)
 }
 
-/// As [`listening`], where `None` or any failure is an error. GDAL reports some failures only to its handler.
+/// As [`with_error_handler`], where `None` or any failure is an error. GDAL reports some failures only to its handler.
 pub fn checked<T>(work: impl FnOnce() -> Option<T>) -> Result<T, String> {
     checked_with(&[], work)
 }
 
 pub fn checked_with<T>(more: &[&CStr], work: impl FnOnce() -> Option<T>) -> Result<T, String> {
-    let (result, messages) = listening(more, work);
-    result.filter(|_| messages.failures.is_empty()).ok_or_else(|| messages.cause())
+    match with_error_handler(more, work) {
+        (Some(result), messages) if messages.failures.is_empty() => Ok(result),
+        (_, messages) => Err(messages.cause()),
+    }
 }
 
 /// # Safety
@@ -132,8 +138,14 @@ pub unsafe fn take_list(list: *mut *mut c_char) -> Vec<String> {
 /// Holds GDAL's block cache, which is global and 5% of RAM by default, to the sum of what running jobs allow it.
 pub struct CacheLimit(i64);
 
-/// The allowances of the running jobs, and the limit from before the first.
-static CACHE: Mutex<(i64, i64)> = Mutex::new((0, 0));
+struct CacheSize {
+    /// By all the running jobs together.
+    allowed: i64,
+    /// From before the first of them.
+    original: i64,
+}
+
+static CACHE: Mutex<CacheSize> = Mutex::new(CacheSize { allowed: 0, original: 0 });
 
 impl CacheLimit {
     pub fn new(bytes: usize) -> Self {
@@ -143,9 +155,9 @@ impl CacheLimit {
     }
 
     fn adjust(by: i64) {
-        let (allowed, original) = &mut *CACHE.lock().expect("no panic while adjusting");
+        let CacheSize { allowed, original } = &mut *CACHE.lock().expect("no panic while adjusting");
         // SAFETY: plain calls that GDAL allows at any time.
-        listening(&[], || unsafe {
+        with_error_handler(&[], || unsafe {
             if *allowed == 0 {
                 *original = gdal_sys::GDALGetCacheMax64();
             }

@@ -1,13 +1,15 @@
-//! From a finished canvas to a compressed GeoTIFF, a COG or a PNG.
+//! From a finished plain GeoTIFF to a compressed GeoTIFF, a COG or a PNG.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::Path;
 
 use gdal::cpl::CslStringList;
+use gdal::{Dataset, GdalOpenFlags};
 
 use super::Address;
-use super::call::{checked, listening};
-use super::open::{driver, open};
+use super::call::{checked, with_error_handler};
+use super::open::{driver, open_with};
+use super::vsi::Bytes;
 use crate::error::{Error, Result, refuse};
 use crate::stream::Watcher;
 
@@ -25,6 +27,12 @@ pub enum ImageFormat {
     Png,
 }
 
+/// The side of a COG's tiles. Its overviews halve the image until it fits in one.
+const COG_TILE: usize = 512;
+/// Creation options that leave a COG's overviews as they would be without.
+const COMPRESSION_OPTIONS: [&str; 7] =
+    ["COMPRESS", "LEVEL", "PREDICTOR", "QUALITY", "MAX_Z_ERROR", "BIGTIFF", "NUM_THREADS"];
+
 /// A format and creation options that GDAL has accepted.
 pub struct Encoder {
     format: ImageFormat,
@@ -36,7 +44,7 @@ impl Encoder {
         let encoder = Self { format, options: options.to_vec() };
         for option in options {
             if !option.contains('=') || option.contains('\0') {
-                refuse!(usage: "--co takes KEY=VALUE, not {option:?}");
+                refuse!(usage: [co] " takes KEY=VALUE, not {option:?}");
             }
             let list: CslStringList = [option.clone()].into_iter().collect();
             // SAFETY: the driver and the list outlive the call.
@@ -44,9 +52,9 @@ impl Encoder {
                 gdal_sys::GDALValidateCreationOptions(driver.c_driver(), list.as_ptr())
             };
             // To GDAL a misspelt option is only a warning.
-            let (accepted, messages) = listening(&[], || driver(encoder.driver()).map(validate));
+            let (accepted, messages) = with_error_handler(&[], || driver(encoder.driver()).map(validate));
             if accepted != Some(1) {
-                refuse!(usage: "--co {option}: {}", messages.cause());
+                refuse!(usage: [co = option] ": " {messages.cause()});
             }
         }
         Ok(encoder)
@@ -60,7 +68,7 @@ impl Encoder {
         }
     }
 
-    /// The extension of a raster's file, if it is more than the canvas as it stands.
+    /// The extension of a raster's file, if it is more than the plain GeoTIFF as it stands.
     pub fn extension(&self, eight_bit: bool) -> Option<&'static str> {
         match self.format {
             ImageFormat::Tif => (!self.options.is_empty()).then_some("tif"),
@@ -69,89 +77,183 @@ impl Encoder {
         }
     }
 
-    /// `classes` says that the values must not be averaged.
+    /// Whether the options ask for a compression that changes values.
+    pub fn is_lossy(&self) -> bool {
+        let is_lossy =
+            |option: &String| matches!(option.to_ascii_uppercase().as_str(), "COMPRESS=JPEG" | "COMPRESS=WEBP");
+        self.options.iter().any(is_lossy)
+    }
+
+    /// Several threads may call this at once. `classes` says that the values must not be averaged.
     pub fn encode(
         &self,
-        canvas: &Path,
+        plain: &Path,
         (to, shown): (&Path, &str),
         classes: bool,
         threads: usize,
         watcher: &dyn Watcher,
     ) -> Result<()> {
-        let (source, failed) =
-            (open(&Address::local(canvas))?, |cause| Error::file(shown, format!("cannot be written ({cause})")));
-        if threads > 1 && !self.options.is_empty() {
-            // What goes wrong on GDAL's own threads is never reported, so the options are first tried without them.
-            let sample = checked(|| {
-                let (memory, bands) = (driver("MEM")?, source.raster_count());
-                let is_bytes = source.rasterband(1).ok()?.band_type() == gdal::raster::GdalDataType::UInt8;
-                if is_bytes {
-                    memory.create("", 16, 16, bands)
-                } else {
-                    memory.create_with_band_type::<f32, _>("", 16, 16, bands)
-                }
-                .ok()
-            });
-            sample.and_then(|sample| self.copy(&sample, to, self.all_options(classes, 1), watcher)).map_err(failed)?;
-            std::fs::remove_file(to).map_err(Error::io(shown))?;
-        }
-        let copied = self.copy(&source, to, self.all_options(classes, threads), watcher);
-        copied.map_err(|cause| if watcher.should_stop() { Error::Interrupted } else { failed(cause) })
-    }
-
-    /// Whether the options ask for a compression that changes values.
-    pub fn is_lossy(&self) -> bool {
-        self.options
-            .iter()
-            .any(|option| ["COMPRESS=JPEG", "COMPRESS=WEBP"].contains(&option.to_ascii_uppercase().as_str()))
-    }
-
-    fn all_options(&self, classes: bool, threads: usize) -> CslStringList {
-        let threads = format!("NUM_THREADS={threads}");
-        let chosen = |key: &str| self.options.iter().any(|option| option.to_ascii_uppercase().starts_with(key));
-        let mut defaults = match self.format {
-            ImageFormat::Tif => vec!["BIGTIFF=IF_SAFER", &threads],
-            ImageFormat::Cog => {
-                vec!["BIGTIFF=IF_SAFER", &threads, if classes { "RESAMPLING=NEAREST" } else { "RESAMPLING=AVERAGE" }]
+        let conversion = Conversion { encoder: self, to, classes, watcher };
+        let failed = |cause| {
+            if watcher.should_stop() {
+                Error::Interrupted
+            } else {
+                Error::file(shown, format!("cannot be written ({cause})"))
             }
-            ImageFormat::Png => vec!["ZLEVEL=1"],
         };
-        if self.format == ImageFormat::Cog && !chosen("COMPRESS=") {
-            defaults.extend(["COMPRESS=DEFLATE", "LEVEL=1", "PREDICTOR=YES"]);
+        let plain = Address::local(plain);
+        if self.has_usual_overviews() {
+            let dataset = open_with(&plain, GdalOpenFlags::GDAL_OF_UPDATE, &[])?;
+            conversion.add_overviews(dataset).map_err(failed)?;
+        }
+        // Past the block cache, which a row of tiles of a wide image would not fit in.
+        let source = open_with(&plain, GdalOpenFlags::GDAL_OF_READONLY, &[c"GTIFF_DIRECT_IO=YES"])?;
+        if threads > 1 && !self.options.is_empty() {
+            conversion.try_options(&source).map_err(failed)?;
+        }
+        conversion.copy(&source, threads).map_err(failed)?;
+        if self.format == ImageFormat::Png && !is_whole_png(to) {
+            return Err(failed("its end did not reach the disk, which may be full".into()));
+        }
+        Ok(())
+    }
+
+    fn keys(&self) -> impl Iterator<Item = String> {
+        self.options.iter().map(|option| key(option))
+    }
+
+    fn has_usual_overviews(&self) -> bool {
+        self.format == ImageFormat::Cog && self.keys().all(|key| COMPRESSION_OPTIONS.contains(&key.as_str()))
+    }
+
+    /// The user's options and the defaults. Of two with the same key, GDAL takes the first.
+    fn all_options(&self, resampling: &str, threads: usize) -> CslStringList {
+        let is_chosen = |wanted: &str| self.keys().any(|key| key == wanted);
+        let mut options = Vec::new();
+        // GDAL's threads deadlock in a small block cache while they make overviews, so they only ever compress.
+        if self.format == ImageFormat::Cog && !self.has_usual_overviews() {
+            options.push("NUM_THREADS=1".to_owned());
+        }
+        options.extend(self.options.clone());
+        match self.format {
+            ImageFormat::Png => options.push("ZLEVEL=1".into()),
+            _ => options.extend(["BIGTIFF=IF_SAFER".into(), format!("NUM_THREADS={threads}")]),
+        }
+        if self.format == ImageFormat::Cog {
+            options.push(format!("RESAMPLING={resampling}"));
+            if !is_chosen("COMPRESS") {
+                options.extend(["COMPRESS=DEFLATE", "LEVEL=1", "PREDICTOR=YES"].map(String::from));
+            }
         }
         // GDAL's strips are 8 KB, too small to compress well or on several threads.
-        if self.format == ImageFormat::Tif && chosen("COMPRESS=") && !chosen("BLOCKYSIZE=") {
-            defaults.push("TILED=YES");
+        if self.format == ImageFormat::Tif && is_chosen("COMPRESS") && !is_chosen("BLOCKYSIZE") {
+            options.push("TILED=YES".into());
         }
-        defaults.retain(|default| !chosen(&default[..=default.find('=').unwrap_or(0)]));
-        self.options.iter().cloned().chain(defaults.into_iter().map(String::from)).collect()
+        options.into_iter().collect()
+    }
+}
+
+fn key(option: &str) -> String {
+    option.split('=').next().unwrap_or_default().to_ascii_uppercase()
+}
+
+/// The making of one file. Its errors are GDAL's words.
+struct Conversion<'a> {
+    encoder: &'a Encoder,
+    to: &'a Path,
+    classes: bool,
+    watcher: &'a dyn Watcher,
+}
+
+/// GDAL's progress callback, by which a conversion can be stopped.
+unsafe extern "C" fn goes_on(_: f64, _: *const c_char, conversion: *mut c_void) -> c_int {
+    // SAFETY: the pointer is `Conversion::as_context`, of a conversion that is running.
+    let conversion = unsafe { &*conversion.cast::<Conversion>() };
+    c_int::from(!conversion.watcher.should_stop())
+}
+
+impl Conversion<'_> {
+    fn as_context(&self) -> *mut c_void {
+        std::ptr::from_ref(self).cast_mut().cast()
     }
 
-    fn copy(
-        &self,
-        source: &gdal::Dataset,
-        to: &Path,
-        options: CslStringList,
-        watcher: &dyn Watcher,
-    ) -> Result<(), String> {
-        unsafe extern "C" fn goes_on(_: f64, _: *const c_char, watcher: *mut c_void) -> c_int {
-            // SAFETY: `copy` passes a pointer to its own reference.
-            c_int::from(!unsafe { *watcher.cast::<&dyn Watcher>() }.should_stop())
+    fn resampling(&self) -> &'static CStr {
+        if self.classes { c"NEAREST" } else { c"AVERAGE" }
+    }
+
+    /// Gives the plain GeoTIFF the overviews of a COG, which the copy then only has to compress.
+    fn add_overviews(&self, dataset: Dataset) -> Result<(), String> {
+        let (width, height) = dataset.raster_size();
+        let halvings = (0..).take_while(|&earlier| width.max(height).div_ceil(1 << earlier) > COG_TILE);
+        let mut factors: Vec<c_int> = halvings.map(|earlier| 2 << earlier).collect();
+        if factors.is_empty() {
+            return Ok(());
         }
-        // SAFETY: all that is pointed to outlives the call, and the new dataset is closed once.
-        checked(|| unsafe {
-            let (driver, path, context) =
-                (driver(self.driver())?, Address::local(to).c_path(), (&raw const watcher).cast_mut().cast());
-            let copy = gdal_sys::GDALCreateCopy(
-                driver.c_driver(),
-                path.as_ptr(),
-                source.c_dataset(),
-                0,
-                options.as_ptr(),
-                Some(goes_on),
-                context,
-            );
-            (!copy.is_null()).then(|| drop(gdal::Dataset::from_c_dataset(copy)))
+        checked(move || {
+            // SAFETY: all that is pointed to outlives the call, and no list of bands means all of them.
+            let status = unsafe {
+                gdal_sys::GDALBuildOverviews(
+                    dataset.c_dataset(),
+                    self.resampling().as_ptr(),
+                    factors.len() as c_int,
+                    factors.as_mut_ptr(),
+                    0,
+                    std::ptr::null_mut(),
+                    Some(goes_on),
+                    self.as_context(),
+                )
+            };
+            drop(dataset); // a write can fail at the close
+            (status == gdal_sys::CPLErr::CE_None).then_some(())
         })
     }
+
+    /// What goes wrong on GDAL's own threads is never reported, so the options are first tried on one small tile.
+    fn try_options(&self, source: &Dataset) -> Result<(), String> {
+        const SIDE: usize = 16;
+        let sample = checked(|| {
+            let memory = driver("MEM")?;
+            let bands = source.raster_count();
+            match source.rasterband(1).ok()?.band_type() {
+                gdal::raster::GdalDataType::UInt8 => memory.create("", SIDE, SIDE, bands).ok(),
+                _ => memory.create_with_band_type::<f32, _>("", SIDE, SIDE, bands).ok(),
+            }
+        })?;
+        self.copy(&sample, 1)?;
+        std::fs::remove_file(self.to).map_err(|cause| cause.to_string())
+    }
+
+    fn copy(&self, source: &Dataset, threads: usize) -> Result<(), String> {
+        let options = self.encoder.all_options(&self.resampling().to_string_lossy(), threads);
+        let path = Address::local(self.to).c_path();
+        checked(|| {
+            let driver = driver(self.encoder.driver())?;
+            // SAFETY: all that is pointed to outlives the call, and the new dataset is closed once.
+            unsafe {
+                let copy = gdal_sys::GDALCreateCopy(
+                    driver.c_driver(),
+                    path.as_ptr(),
+                    source.c_dataset(),
+                    0,
+                    options.as_ptr(),
+                    Some(goes_on),
+                    self.as_context(),
+                );
+                (!copy.is_null()).then(|| drop(Dataset::from_c_dataset(copy)))
+            }
+        })
+    }
+}
+
+/// GDAL does not notice when the last write to a PNG, or to one of its side files, fails.
+fn is_whole_png(path: &Path) -> bool {
+    let ends_with = |path: &Path, end: &[u8]| {
+        let file = Bytes::new(Address::local(path));
+        let start = file.length().ok().and_then(|length| length.checked_sub(end.len() as u64));
+        start.is_some_and(|start| file.read_vec(start, end.len()).is_ok_and(|found| found == end))
+    };
+    let side_files: [(_, &[u8]); 2] =
+        [(path.with_added_extension("aux.xml"), b"</PAMDataset>\n"), (path.with_extension("wld"), b"\n")];
+    ends_with(path, b"IEND\xAE\x42\x60\x82")
+        && side_files.iter().all(|(file, end)| !file.exists() || ends_with(file, end))
 }

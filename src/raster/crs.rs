@@ -6,7 +6,7 @@ use gdal::Dataset;
 use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, SpatialRef};
 
 use super::Address;
-use super::call::listening;
+use super::call::with_error_handler;
 use super::geo_keys::GeoKeys;
 
 #[derive(Clone, Default)]
@@ -61,36 +61,44 @@ impl Crs {
     }
 
     pub fn from_wkt(wkt: &str) -> Option<Self> {
-        let definition = listening(&[], || Some(Definition::new(&SpatialRef::from_wkt(wkt).ok()?, wkt.into()))).0;
+        let definition =
+            with_error_handler(&[], || Some(Definition::new(&SpatialRef::from_wkt(wkt).ok()?, wkt.into()))).0;
         definition.is_some().then(|| Self::known(definition))
     }
 
     /// `None` where the raster has no coordinate system.
     pub fn definition(&self) -> Option<&Definition> {
-        let look_up = || listening(&[], || Definition::of(&super::open::open(&self.0.keys.as_ref()?.0).ok()?)).0;
+        let look_up = || {
+            let (address, _) = self.0.keys.as_ref()?;
+            with_error_handler(&[], || Definition::of(&super::open::open(address).ok()?)).0
+        };
         self.0.definition.get_or_init(look_up).as_ref()
     }
 
     pub(super) fn keys(&self) -> Option<&GeoKeys> {
-        self.0.keys.as_ref().map(|keys| &keys.1)
+        self.0.keys.as_ref().map(|(_, keys)| keys)
     }
 
     /// What to call it, and the metres in its unit unless that is the degree.
     pub fn label(&self) -> Option<(String, Option<f64>)> {
-        let plain = self
-            .keys()
-            .and_then(GeoKeys::plain_code)
-            .map(|(code, metres)| (format!("EPSG:{code}"), metres.then_some(1.0)));
-        plain.or_else(|| self.definition().map(|crs| (crs.name.clone(), crs.metres_per_unit)))
+        if let Some(code) = self.keys().and_then(GeoKeys::plain_code) {
+            return Some((format!("EPSG:{}", code.epsg), code.is_in_metres.then_some(1.0)));
+        }
+        self.definition().map(|crs| (crs.name.clone(), crs.metres_per_unit))
+    }
+
+    /// Whether its coordinates are longitude and latitude.
+    pub fn is_geographic(&self) -> bool {
+        !self.keys().is_some_and(GeoKeys::is_projected) && matches!(self.label(), Some((_, None)))
     }
 
     /// A raster with no coordinate system is taken to share the other's.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        if matches!((&self.0.keys, &other.0.keys), (Some(a), Some(b)) if a.1 == b.1) {
+        if self.keys().is_some() && self.keys() == other.keys() {
             return true;
         }
         let (Some(a), Some(b)) = (self.definition(), other.definition()) else { return true };
-        a.wkt == b.wkt || listening(&[], || a.reference() == b.reference()).0
+        a.wkt == b.wkt || with_error_handler(&[], || a.reference() == b.reference()).0
     }
 
     /// Points of this system in `other`. Those that have no place there become NaN.
@@ -98,7 +106,7 @@ impl Crs {
         if self.agrees_with(other) {
             return points.to_vec();
         }
-        let projected = listening(&[], || {
+        let projected = with_error_handler(&[], || {
             let transform =
                 CoordTransform::new(&self.definition()?.reference()?, &other.definition()?.reference()?).ok()?;
             let one = |&[x, y]: &[f64; 2]| {

@@ -1,7 +1,7 @@
 //! A GeoTIFF's coordinate system as it is stored. Copying that to the outputs is exact, and spares a lookup in
 //! PROJ's database that takes longer than all the arithmetic on a small scene.
 
-use super::tags::{Directory, Tag};
+use super::tags::{Tag, TiffDirectory};
 use super::vsi::Bytes;
 
 const DIRECTORY: u16 = 34735;
@@ -12,43 +12,61 @@ const RASTER_TYPE: u16 = 1025;
 const GEOGRAPHIC_CODE: u16 = 2048;
 const PROJECTED_CODE: u16 = 3072;
 const LINEAR_UNITS: u16 = 3076;
+const PROJECTED_MODEL: u16 = 1;
+const GEOGRAPHIC_MODEL: u16 = 2;
+const PIXEL_IS_AREA: u16 = 1;
+const WGS_84: u16 = 4326;
 const METRE: u16 = 9001;
 const USER_DEFINED: u16 = 32767;
 
-/// The key directory, then its parameters.
+/// The key directory, then its parameters. The directory is in fours: a header, and then for each key its id, the tag
+/// that holds its value (0 for none), a count and the value.
 #[derive(Clone, PartialEq)]
 pub struct GeoKeys(pub Vec<Tag>);
 
+/// A coordinate system that needs no look-up.
+pub struct PlainCode {
+    pub epsg: u16,
+    /// Otherwise it is in degrees.
+    pub is_in_metres: bool,
+}
+
 impl GeoKeys {
-    pub fn read(directory: &Directory, file: &Bytes) -> Option<Self> {
+    pub fn read(directory: &TiffDirectory, file: &Bytes) -> Option<Self> {
         let mut keys = directory.tag(DIRECTORY, file)?;
-        let mut shorts = Some(keys.shorts()).filter(|shorts| shorts.len() >= 4)?;
+        let mut shorts = keys.shorts();
+        let (_header, entries) = shorts.as_chunks_mut::<4>().0.split_first_mut()?;
         // GDAL's transforms always refer to a pixel's corner, whatever the file's did.
-        shorts
-            .as_chunks_mut::<4>()
-            .0
-            .iter_mut()
-            .filter(|[key, ..]| *key == RASTER_TYPE)
-            .for_each(|key| *key = [RASTER_TYPE, 0, 1, 1]);
+        for entry in entries.iter_mut().filter(|[id, ..]| *id == RASTER_TYPE) {
+            *entry = [RASTER_TYPE, 0, 1, PIXEL_IS_AREA];
+        }
         keys.bytes = bytemuck::cast_slice(&shorts).into();
-        let parameters = PARAMETERS.into_iter().filter(|&id| directory.has(id)).map(|id| directory.tag(id, file));
-        [Some(keys)].into_iter().chain(parameters).collect::<Option<_>>().map(Self)
+        let mut tags = vec![keys];
+        for id in PARAMETERS.into_iter().filter(|&id| directory.has(id)) {
+            tags.push(directory.tag(id, file)?);
+        }
+        Some(Self(tags))
     }
 
-    fn key(&self, id: u16) -> Option<u16> {
-        self.0[0].shorts().as_chunks::<4>().0[1..]
-            .iter()
-            .find(|[key, place, ..]| *key == id && *place == 0)
-            .map(|key: &[u16; 4]| key[3])
+    fn key(&self, wanted: u16) -> Option<u16> {
+        let shorts = self.0[0].shorts();
+        let mut entries = shorts.as_chunks::<4>().0.iter().skip(1);
+        entries.find(|&&[id, tag, ..]| id == wanted && tag == 0).map(|&[.., value]| value)
     }
 
-    /// The EPSG code, and whether the unit is the metre and not the degree, where the keys say so plainly.
-    pub fn plain_code(&self) -> Option<(u16, bool)> {
+    pub fn is_projected(&self) -> bool {
+        self.key(MODEL_TYPE) == Some(PROJECTED_MODEL)
+    }
+
+    pub fn plain_code(&self) -> Option<PlainCode> {
         match self.key(MODEL_TYPE)? {
-            1 if self.key(LINEAR_UNITS) == Some(METRE) => {
-                Some((self.key(PROJECTED_CODE).filter(|&code| code < USER_DEFINED)?, true))
+            PROJECTED_MODEL if self.key(LINEAR_UNITS) == Some(METRE) => {
+                let epsg = self.key(PROJECTED_CODE).filter(|&code| code < USER_DEFINED)?;
+                Some(PlainCode { epsg, is_in_metres: true })
             }
-            2 if self.key(GEOGRAPHIC_CODE) == Some(4326) => Some((4326, false)),
+            GEOGRAPHIC_MODEL if self.key(GEOGRAPHIC_CODE) == Some(WGS_84) => {
+                Some(PlainCode { epsg: WGS_84, is_in_metres: false })
+            }
             _ => None,
         }
     }

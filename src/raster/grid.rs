@@ -1,5 +1,6 @@
 //! Where a raster's pixels lie on the ground.
 
+use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use gdal::{Dataset, Gcp, Metadata};
 
 use super::Crs;
@@ -26,8 +27,9 @@ impl Transform {
     /// From (x, y) back to (column, row).
     pub fn undo(self, point: [f64; 2]) -> [f64; 2] {
         let [x, a, b, y, c, d] = self.0;
-        let (x, y, determinant) = (point[0] - x, point[1] - y, a * d - b * c);
-        [(d * x - b * y) / determinant, (a * y - c * x) / determinant]
+        let [east, north] = [point[0] - x, point[1] - y];
+        let determinant = a * d - b * c;
+        [(d * east - b * north) / determinant, (a * north - c * east) / determinant]
     }
 
     /// The length of a pixel's two sides.
@@ -35,9 +37,20 @@ impl Transform {
         [self.0[1].hypot(self.0[4]), self.0[2].hypot(self.0[5])]
     }
 
+    pub fn is_rotated(self) -> bool {
+        self.0[2] != 0.0 || self.0[4] != 0.0
+    }
+
     pub fn pixel_area(self) -> f64 {
         (self.0[1] * self.0[5] - self.0[2] * self.0[4]).abs()
     }
+}
+
+#[derive(Clone)]
+struct ControlPoints {
+    points: Vec<Gcp>,
+    /// Their coordinate system, or nothing.
+    wkt: String,
 }
 
 #[derive(Clone, Default)]
@@ -48,8 +61,7 @@ pub struct Grid {
     pub placement: Transform,
     pub is_placed: bool,
     pub crs: Crs,
-    /// Ground control points and their coordinate system.
-    control: Option<(Vec<Gcp>, String)>,
+    control: Option<ControlPoints>,
     /// Rational polynomial coefficients, as GDAL's keys and values.
     rpc: Vec<(String, String)>,
 }
@@ -75,7 +87,10 @@ impl Grid {
         let rpc = dataset.metadata_domain("RPC").unwrap_or_default();
         // SAFETY: the dataset is open.
         let has_points = unsafe { gdal_sys::GDALGetGCPCount(dataset.c_dataset()) } > 0;
-        let points = || (dataset.gcps().iter().map(Gcp::from).collect(), dataset.gcp_projection().unwrap_or_default());
+        let points = || ControlPoints {
+            points: dataset.gcps().iter().map(Gcp::from).collect(),
+            wkt: dataset.gcp_projection().unwrap_or_default(),
+        };
         Self {
             control: has_points.then(points),
             rpc: rpc
@@ -91,6 +106,11 @@ impl Grid {
         Window::whole(self.width, self.height)
     }
 
+    /// As a column and a row.
+    pub fn middle(&self) -> [f64; 2] {
+        [self.width as f64 / 2.0, self.height as f64 / 2.0]
+    }
+
     pub fn is_georeferenced(&self) -> bool {
         self.is_placed || self.control.is_some() || !self.rpc.is_empty()
     }
@@ -102,14 +122,18 @@ impl Grid {
     /// Whether both are placed by the same control points and RPCs, or both by nothing.
     pub fn has_control_of(&self, other: &Self) -> bool {
         let points = |grid: &Self| {
-            grid.control.iter().flat_map(|control| &control.0).map(|p| [p.pixel, p.line, p.x, p.y]).collect::<Vec<_>>()
+            grid.control
+                .iter()
+                .flat_map(|control| &control.points)
+                .map(|p| [p.pixel, p.line, p.x, p.y])
+                .collect::<Vec<_>>()
         };
         self.is_placed == other.is_placed && points(self) == points(other) && self.rpc == other.rpc
     }
 
     /// This grid if it is placed, or else the one that fits its control points best.
     pub fn roughly_placed(&self) -> Option<Self> {
-        let Some((points, wkt)) = self.control.as_ref().filter(|_| !self.is_placed) else {
+        let Some(ControlPoints { points, wkt }) = self.control.as_ref().filter(|_| !self.is_placed) else {
             return self.is_placed.then(|| self.clone());
         };
         let blank = c"".as_ptr().cast_mut();
@@ -122,7 +146,8 @@ impl Grid {
             dfGCPY: p.y,
             dfGCPZ: p.z,
         };
-        let (points, mut terms): (Vec<_>, _) = (points.iter().map(point).collect(), [0.0; 6]);
+        let points: Vec<_> = points.iter().map(point).collect();
+        let mut terms = [0.0; 6];
         // SAFETY: GDAL only reads the points, and writes six terms.
         let fitted =
             unsafe { gdal_sys::GDALGCPsToGeoTransform(points.len() as i32, points.as_ptr(), terms.as_mut_ptr(), 1) }
@@ -133,12 +158,14 @@ impl Grid {
 
     /// The grid that starts at this one's pixel `origin`, with pixels `scale` times the size.
     pub fn derived(&self, origin: [f64; 2], scale: [f64; 2], width: usize, height: usize) -> Self {
-        let ([x, y], terms) = (self.placement.apply(origin), self.placement.0);
+        let [x, y] = self.placement.apply(origin);
+        let terms = self.placement.0;
         let placement =
             Transform([x, terms[1] * scale[0], terms[2] * scale[1], y, terms[4] * scale[0], terms[5] * scale[1]]);
         let mut grid = Self { width, height, placement, ..self.clone() };
-        for point in grid.control.iter_mut().flat_map(|control| &mut control.0) {
-            (point.pixel, point.line) = ((point.pixel - origin[0]) / scale[0], (point.line - origin[1]) / scale[1]);
+        for point in grid.control.iter_mut().flat_map(|control| &mut control.points) {
+            point.pixel = (point.pixel - origin[0]) / scale[0];
+            point.line = (point.line - origin[1]) / scale[1];
         }
         for (key, text) in grid.rpc.iter_mut().filter(|_| origin != [0.0; 2] || scale != [1.0; 2]) {
             let axis = usize::from(key.starts_with("LINE"));
@@ -174,7 +201,8 @@ impl Grid {
                 _ => format!("{size}, not georeferenced"),
             };
         };
-        let [across, down] = transform.pixel_size().map(|side| format!("{side:.4e}").parse::<f64>().unwrap_or(side));
+        let to_five_digits = |side: f64| format!("{side:.4e}").parse().unwrap_or(side);
+        let [across, down] = transform.pixel_size().map(to_five_digits);
         let side = if across == down { across.to_string() } else { format!("{across} x {down}") };
         match self.crs.label() {
             Some((name, Some(1.0))) => format!("{size} of {side} m, {name}"),
@@ -188,7 +216,7 @@ impl Grid {
     pub fn pixel_area(&self) -> Option<f64> {
         const METRES_PER_DEGREE: f64 = 111_195.0;
         let transform = self.transform()?;
-        let latitude = transform.apply([self.width as f64 / 2.0, self.height as f64 / 2.0])[1].to_radians();
+        let latitude = transform.apply(self.middle())[1].to_radians();
         let unit = self.crs.label()?.1;
         Some(transform.pixel_area() * unit.map_or(METRES_PER_DEGREE.powi(2) * latitude.cos(), |metres| metres * metres))
     }
@@ -203,14 +231,10 @@ impl Grid {
             dataset.set_geo_transform(&transform.0)?;
         }
         match &self.control {
-            Some((points, wkt)) if !self.is_placed => {
-                let reference = if wkt.is_empty() {
-                    gdal::spatial_ref::SpatialRef::new()
-                } else {
-                    gdal::spatial_ref::SpatialRef::from_wkt(wkt)
-                };
+            Some(ControlPoints { points, wkt }) if !self.is_placed => {
+                let reference = if wkt.is_empty() { SpatialRef::new() } else { SpatialRef::from_wkt(wkt) };
                 let mut reference = reference?;
-                reference.set_axis_mapping_strategy(gdal::spatial_ref::AxisMappingStrategy::TraditionalGisOrder);
+                reference.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
                 dataset.set_gcps(points.clone(), &reference)?;
             }
             _ if self.keys_to_copy().is_some() => {}

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::Raster;
 use super::direct::{Decoder, Direct};
+use super::integrity::Checksums;
 use super::slabs::Slabs;
 use crate::buffer::Buffer;
 use crate::chunk::Format;
@@ -30,6 +31,8 @@ pub struct Pixels<'a> {
     bands: Vec<usize>,
     masks: Vec<usize>,
     direct: Option<Direct>,
+    /// Of what is read through GDAL.
+    checksums: Checksums,
     slabs: Option<Slabs>,
     /// Blocks that [`Self::peek`] decoded, until a chunk asks for them.
     peeked: Mutex<Vec<(Window, Buffer)>>,
@@ -41,10 +44,16 @@ impl<'a> Pixels<'a> {
         let format =
             Format::plain(sample_types.chain(masks.iter().map(|_| Ok(SampleType::U8))).collect::<Result<_>>()?);
         let direct = Direct::locate(raster, &bands)?;
+        let through_gdal: &[usize] = match direct {
+            Some(_) => &[],
+            None if raster.as_colours => &[0],
+            None => &bands,
+        };
+        let checksums = Checksums::new(raster, through_gdal, &masks)?;
         if direct.is_some() && masks.is_empty() {
             raster.handles.clear();
         }
-        Ok(Self { raster, format, bands, masks, direct, slabs: None, peeked: Mutex::default() })
+        Ok(Self { raster, format, bands, masks, direct, checksums, slabs: None, peeked: Mutex::default() })
     }
 
     /// The least that can be decoded at a time. `None` where any window can be read by itself.
@@ -73,10 +82,12 @@ impl<'a> Pixels<'a> {
 
     /// The decoded size of what has to be decoded together.
     pub fn block_bytes(&self) -> usize {
-        let sizes = self.raster.bands.iter().filter_map(|band| band.sample_type).map(SampleType::size);
-        let pixel = if self.raster.interleaved { sizes.sum() } else { sizes.max().unwrap_or(1) };
-        self.block()
-            .map_or(256 << 10, |_| self.raster.block.0.saturating_mul(self.raster.block.1).saturating_mul(pixel))
+        if self.block().is_some() { self.raster.block_bytes() } else { super::direct::RAW_STEP }
+    }
+
+    /// What each worker's handle to the file keeps for as long as it is open.
+    pub fn handle_bytes(&self) -> usize {
+        if self.direct.is_some() { 0 } else { self.raster.handle_bytes }
     }
 
     /// Decodes by the tiles of `tiling` from now on, and keeps the last `capacity` of them for other chunks.
@@ -125,7 +136,9 @@ impl<'a> Pixels<'a> {
                 let mut samples = Buffer::default();
                 let decoded = self.decode(part, &mut self.format.lay_out_in(part, &mut samples).planes, scratch);
                 if slabs.tiling.count() == 1 {
-                    scratch.decoder = Decoder::default(); // as large as the image, and not needed again
+                    // These are as large as the image, and are not needed again.
+                    scratch.decoder = Decoder::default();
+                    self.raster.handles.clear();
                 }
                 decoded.map(|()| samples)
             })?;
@@ -134,17 +147,18 @@ impl<'a> Pixels<'a> {
         Ok(())
     }
 
-    fn decode(
-        &self,
-        window: Window,
-        planes: &mut [&mut [u8]],
-        Scratch { decoder, may_borrow_a_core }: &mut Scratch,
-    ) -> Result<()> {
+    fn decode(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
+        let threads = 1 + usize::from(scratch.may_borrow_a_core);
+        let decoder = &mut scratch.decoder;
+        self.checksums.verify(window, decoder)?;
         let (bands, masks) = planes.split_at_mut(self.bands.len());
         match &self.direct {
             Some(direct) => direct.read(&self.bands, window, bands, decoder)?,
-            None => self.raster.read_bands(&self.bands, window, bands, (&mut decoder.decoded, *may_borrow_a_core))?,
+            None => self.raster.read_bands(&self.bands, window, bands, &mut decoder.decoded, threads)?,
         }
-        self.masks.iter().zip(masks).try_for_each(|(&band, plane)| self.raster.read_mask(band, window, plane))
+        for (&band, plane) in self.masks.iter().zip(masks) {
+            self.raster.read_mask(band, window, plane)?;
+        }
+        Ok(())
     }
 }

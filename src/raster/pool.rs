@@ -5,11 +5,14 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::error::Result;
 
+/// How many handles of all the pools are open and not in use.
 static IDLE: AtomicUsize = AtomicUsize::new(0);
 
 /// A dataset can hold more than one file open, and the rest of the process needs some too.
 static MOST_IDLE: LazyLock<usize> = LazyLock::new(|| {
-    (rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(4096) / 3).min(1024) as usize
+    const MOST_WORTH_KEEPING: u64 = 1024;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    (limit.unwrap_or(u64::MAX) / 3).min(MOST_WORTH_KEEPING) as usize
 });
 
 /// Handles to one file. Each is used by one thread at a time.
@@ -22,6 +25,7 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T> Pool<T> {
+    /// Lends `work` an idle handle, or else a new one from `open`.
     pub fn with<R>(&self, open: impl FnOnce() -> Result<T>, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let idle = self.0.lock().expect("no panic under this lock").pop();
         IDLE.fetch_sub(usize::from(idle.is_some()), Ordering::Relaxed);
@@ -33,10 +37,8 @@ impl<T> Pool<T> {
 
     /// Keeps the handle for later, or closes it if too many are open.
     pub fn put(&self, handle: T) {
-        if IDLE
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |idle| (idle < *MOST_IDLE).then_some(idle + 1))
-            .is_ok()
-        {
+        let one_more = |idle| (idle < *MOST_IDLE).then_some(idle + 1);
+        if IDLE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
             self.0.lock().expect("no panic under this lock").push(handle);
         }
     }
@@ -44,7 +46,7 @@ impl<T> Pool<T> {
     pub fn clear(&self) {
         let handles = std::mem::take(&mut *self.0.lock().expect("no panic under this lock"));
         IDLE.fetch_sub(handles.len(), Ordering::Relaxed);
-        super::call::listening(&[], || drop(handles));
+        super::call::with_error_handler(&[], || drop(handles));
     }
 }
 

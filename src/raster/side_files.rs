@@ -2,7 +2,7 @@
 
 use gdal::Metadata;
 
-use super::call::{checked, listening, take_list};
+use super::call::{checked, take_list, with_error_handler};
 use super::open::open;
 use super::vsi::Bytes;
 use super::{Address, Raster};
@@ -41,7 +41,8 @@ impl Address {
             return Vec::new();
         }
         // SAFETY: the path is a C string, and the list is ours to free.
-        let (mut names, _) = listening(&[], || unsafe { take_list(gdal_sys::VSIReadDir(self.c_path().as_ptr())) });
+        let (mut names, _) =
+            with_error_handler(&[], || unsafe { take_list(gdal_sys::VSIReadDir(self.c_path().as_ptr())) });
         names.sort();
         names
     }
@@ -115,7 +116,7 @@ impl Address {
 impl Raster {
     /// One item of the metadata of the whole file.
     pub fn tag(&self, key: &str) -> Option<String> {
-        let read = |dataset: &mut gdal::Dataset| Ok(listening(&[], || dataset.metadata_item(key, "")).0);
+        let read = |dataset: &mut gdal::Dataset| Ok(with_error_handler(&[], || dataset.metadata_item(key, "")).0);
         self.handles.with(|| open(&self.address), read).ok().flatten()
     }
 }

@@ -43,8 +43,8 @@ impl Slabs {
 
     pub fn get(&self, index: usize) -> Arc<Slab> {
         let mut recent = self.recent.lock().expect("no panic under this lock");
-        let found = recent.iter().position(|slab| slab.0 == index).and_then(|at| recent.remove(at));
-        let slab = found.map(|slab| slab.1).unwrap_or_default();
+        let found = recent.iter().position(|(own, _)| *own == index).and_then(|at| recent.remove(at));
+        let slab = found.map(|(_, slab)| slab).unwrap_or_default();
         recent.truncate(self.capacity - 1);
         recent.push_front((index, Arc::clone(&slab)));
         slab

@@ -14,13 +14,13 @@ use crate::error::Result;
 use crate::window::Window;
 
 impl Raster {
-    fn reading(&self, settings: &[&CStr], read: impl FnOnce(&Dataset) -> Option<CPLErr::Type>) -> Result<()> {
+    /// Lends `work` a handle of its own. `None`, or any failure that GDAL reports, is an error.
+    pub(super) fn with_dataset<T>(&self, settings: &[&CStr], work: impl FnOnce(&Dataset) -> Option<T>) -> Result<T> {
+        if self.tiff.is_none() && self.address.may_hold_hdf5() {
+            super::hdf5::silence();
+        }
         let failed = |cause| self.address.error(format!("cannot be read; it may be truncated or damaged ({cause})"));
-        let succeeded = |status| (status == CPLErr::CE_None).then_some(());
-        self.handles.with(
-            || open(&self.address),
-            |dataset| checked_with(settings, || succeeded(read(dataset)?)).map_err(failed),
-        )
+        self.handles.with(|| open(&self.address), |dataset| checked_with(settings, || work(dataset)).map_err(failed))
     }
 
     /// Reads bands of one type in one call, so that an interleaved block is decoded once.
@@ -38,66 +38,86 @@ impl Raster {
         let size = unsafe { gdal_sys::GDALGetDataTypeSizeBytes(gdal_type) } as usize;
         assert_eq!(into.len(), window.pixels() * bands.len() * size);
         // SAFETY: the dataset is open, and the buffer has just been checked to hold the window of every band.
-        self.reading(settings, |dataset| unsafe {
-            let (buffer, count) = (into.as_mut_ptr().cast(), numbers.len() as i32);
-            Some(gdal_sys::GDALDatasetRasterIOEx(
+        self.with_dataset(settings, |dataset| unsafe {
+            let status = gdal_sys::GDALDatasetRasterIOEx(
                 dataset.c_dataset(),
                 GDALRWFlag::GF_Read,
                 x,
                 y,
                 width,
                 height,
-                buffer,
+                into.as_mut_ptr().cast(),
                 width,
                 height,
                 gdal_type,
-                count,
+                numbers.len() as i32,
                 numbers.as_mut_ptr(),
                 0,
                 0,
                 0,
                 null_mut(),
-            ))
+            );
+            (status == CPLErr::CE_None).then_some(())
         })
     }
 
+    /// `threads` is how many the decoder may use.
     pub(super) fn read_bands(
         &self,
         bands: &[usize],
         window: Window,
         mut planes: &mut [&mut [u8]],
-        (scratch, may_borrow_a_core): (&mut Buffer, bool),
+        scratch: &mut Buffer,
+        threads: usize,
     ) -> Result<()> {
-        let settings: &[&CStr] =
-            if may_borrow_a_core && self.driver == "JP2OpenJPEG" { &[c"GDAL_NUM_THREADS=2"] } else { &[] };
-        if let (true, Some(palette)) = (self.as_colours, &self.palette) {
-            let indexes = scratch.sized::<u16>(window.pixels());
-            self.read_as(GDALDataType::GDT_UInt16, &[0], window, bytemuck::cast_slice_mut(indexes), settings)?;
-            for (&channel, plane) in bands.iter().zip(planes) {
-                let colour = |index: u16| palette.get(usize::from(index)).map_or(0, |entry| entry[channel]);
-                plane.iter_mut().zip(indexes.iter()).for_each(|(out, &index)| *out = colour(index));
-            }
-            return Ok(());
+        if self.as_colours {
+            return self.read_colours(bands, window, planes, scratch);
         }
+        // Only JPEG 2000 tiles are slow enough for the last ones to leave cores idle.
+        let settings: &[&CStr] =
+            if threads > 1 && self.driver == "JP2OpenJPEG" { &[c"GDAL_NUM_THREADS=2"] } else { &[] };
         for bands in bands.chunk_by(|&a, &b| self.bands[a].gdal_type == self.bands[b].gdal_type) {
-            let (gdal_type, planes) =
-                (self.bands[bands[0]].gdal_type, planes.split_off_mut(..bands.len()).expect("one plane per band"));
+            let gdal_type = self.bands[bands[0]].gdal_type;
+            let planes = planes.split_off_mut(..bands.len()).expect("one plane per band");
             if let [plane] = planes {
                 self.read_as(gdal_type, bands, window, plane, settings)?;
-            } else {
-                let (each, all) = (planes[0].len(), scratch.sized(planes[0].len() * bands.len()));
-                self.read_as(gdal_type, bands, window, all, settings)?;
-                planes.iter_mut().zip(all.chunks(each)).for_each(|(plane, band)| plane.copy_from_slice(band));
+                continue;
+            }
+            let plane_bytes = planes[0].len();
+            let all = scratch.sized(plane_bytes * bands.len());
+            self.read_as(gdal_type, bands, window, all, settings)?;
+            for (plane, band) in planes.iter_mut().zip(all.chunks(plane_bytes)) {
+                plane.copy_from_slice(band);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads some channels of the palette's colours.
+    fn read_colours(
+        &self,
+        channels: &[usize],
+        window: Window,
+        planes: &mut [&mut [u8]],
+        scratch: &mut Buffer,
+    ) -> Result<()> {
+        let palette = self.palette.as_deref().unwrap_or_default();
+        let indexes = scratch.sized::<u16>(window.pixels());
+        self.read_as(GDALDataType::GDT_UInt16, &[0], window, bytemuck::cast_slice_mut(indexes), &[])?;
+        for (&channel, plane) in channels.iter().zip(planes) {
+            for (out, &index) in plane.iter_mut().zip(indexes.iter()) {
+                *out = palette.get(usize::from(index)).map_or(0, |colour| colour[channel]);
             }
         }
         Ok(())
     }
 
     pub(super) fn read_mask(&self, band: usize, window: Window, plane: &mut [u8]) -> Result<()> {
-        let (corner, size) = ((window.x as isize, window.y as isize), (window.width, window.height));
-        self.reading(&[], |dataset| {
+        let corner = (window.x as isize, window.y as isize);
+        let size = (window.width, window.height);
+        self.with_dataset(&[], |dataset| {
             let band = dataset.rasterband(band + 1).ok()?;
-            band.open_mask_band().ok()?.read_into_slice(corner, size, size, plane, None).ok().map(|()| CPLErr::CE_None)
+            band.open_mask_band().ok()?.read_into_slice(corner, size, size, plane, None).ok()
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::os::unix::fs::FileExt;
 
 use super::Address;
-use super::call::{checked, listening, take_list};
+use super::call::{checked, take_list, with_error_handler};
 use super::pool::Pool;
 use crate::error::{Error, Result};
 
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 pub fn list_archive(archive: &Address) -> Result<Vec<String>> {
     // SAFETY: the path is a C string, and the list is ours to free.
     let (names, messages) =
-        listening(&[], || unsafe { take_list(gdal_sys::VSIReadDirRecursive(archive.c_path().as_ptr())) });
+        with_error_handler(&[], || unsafe { take_list(gdal_sys::VSIReadDirRecursive(archive.c_path().as_ptr())) });
     if names.is_empty() || !messages.failures.is_empty() {
         return Err(archive.error("cannot be read as an archive; it is empty, damaged or not fully downloaded"));
     }
@@ -61,12 +61,11 @@ impl Bytes {
     }
 
     pub fn length(&self) -> Result<u64> {
-        const SEEK_END: i32 = 2;
         match self.address.as_file() {
             Some(path) => Ok(path.metadata().map_err(Error::io(&self.address))?.len()),
             // SAFETY: the handle is open.
             None => self.with_handle(|file| unsafe {
-                (gdal_sys::VSIFSeekL(file, 0, SEEK_END) == 0).then(|| gdal_sys::VSIFTellL(file))
+                (gdal_sys::VSIFSeekL(file, 0, libc::SEEK_END) == 0).then(|| gdal_sys::VSIFTellL(file))
             }),
         }
     }
@@ -81,6 +80,12 @@ impl Bytes {
         }
     }
 
+    pub fn read_vec(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.read(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
     pub fn read(&self, offset: u64, into: &mut [u8]) -> Result<()> {
         match self.address.as_file() {
             Some(path) => {
@@ -92,7 +97,7 @@ impl Bytes {
             }
             // SAFETY: the handle is open, and the buffer holds as many bytes as are asked for.
             None => self.with_handle(|file| unsafe {
-                let read = gdal_sys::VSIFSeekL(file, offset, 0) == 0
+                let read = gdal_sys::VSIFSeekL(file, offset, libc::SEEK_SET) == 0
                     && gdal_sys::VSIFReadL(into.as_mut_ptr().cast(), 1, into.len(), file) == into.len();
                 read.then_some(())
             }),

@@ -62,19 +62,25 @@ fn in_memory<T: GdalType + Copy>(grid: &Grid, bands: usize) -> Option<Dataset> {
 /// Warps planes in which NaN marks the invalid pixels, so that fill is never blended in.
 /// `shrink` is how many source pixels span one of the target; given it, the kernel is the same in every chunk.
 pub fn warp<T: Number + GdalType>(
-    (from, sources): (&Grid, Vec<Vec<T>>),
-    (to, targets): (&Grid, &mut [&mut [u8]]),
+    from: &Grid,
+    sources: Vec<Vec<T>>,
+    to: &Grid,
+    targets: &mut [&mut [u8]],
     method: Resampling,
     shrink: [f64; 2],
 ) -> Result<(), String> {
     let [x_scale, y_scale] = shrink.map(f64::recip);
+    // Positions are exact to a hundredth of a pixel, and each band has its own invalid pixels.
     let arguments = format!(
-        "-r {} -srcnodata nan -dstnodata nan -et 0.01 -wo INIT_DEST=NO_DATA -wo UNIFIED_SRC_NODATA=NO -wo XSCALE={x_scale} -wo YSCALE={y_scale}",
+        "-r {} -et 0.01 -srcnodata nan -dstnodata nan -wo UNIFIED_SRC_NODATA=NO -wo INIT_DEST=NO_DATA \
+         -wo XSCALE={x_scale} -wo YSCALE={y_scale}",
         method.gdal_name()
     );
     checked(|| {
-        let (source, target) = (in_memory::<T>(from, sources.len())?, in_memory::<T>(to, sources.len())?);
-        let (from, to) = ((from.width, from.height), (to.width, to.height));
+        let source = in_memory::<T>(from, sources.len())?;
+        let target = in_memory::<T>(to, sources.len())?;
+        let from = source.raster_size();
+        let to = target.raster_size();
         for (band, samples) in source.rasterbands().zip(sources) {
             band.ok()?.write((0, 0), from, &mut Buffer::new(from, samples)).ok()?;
         }

@@ -1,6 +1,6 @@
-//! Cutting a scene into chunks that follow its files' blocks, and sharing the blocks that do not fit them.
+//! Cutting a scene into chunks that follow its files' blocks, sharing the blocks that do not fit them, and counting the
+//! memory that reading takes.
 
-use super::align::Placement;
 use super::input::{Input, PART_BYTES};
 use crate::chunk::Format;
 use crate::error::{Error, Result};
@@ -8,57 +8,91 @@ use crate::raster::{CacheLimit, Grid};
 use crate::stream::{Layout, Resources};
 use crate::window::{Tiling, Window};
 
+const MIB: usize = 1 << 20;
 /// A strip with more pixels than this is cut into several chunks.
 const LARGEST_STRIP: usize = 1 << 20;
+/// So is a block with more bytes than this in all the bands.
+const LARGEST_CHUNK_BYTES: usize = 32 * MIB;
+/// Chunks that cannot be the output's tiles are written row by row, so their rows should be this long.
+const LONG_ROW: usize = 2048;
+/// Chunks get fewer pixels once each of them stands for more than this many of a file's.
+const MILD_SHRINK: f64 = 4.0;
+const FEWEST_CHUNK_PIXELS: usize = 256;
+/// Small blocks are shared in slabs of about this many pixels.
+const SLAB_PIXELS: usize = 1 << 16;
+/// A large slab that serves more chunks than this is always kept, or it would be decoded again for each.
+const MANY_CHUNKS: usize = 8;
+/// The masks that a worker holds for a chunk, beside those that are read from files.
+const WORKING_MASKS: usize = 4;
+/// A part that is resampled is held as read, as floats, in GDAL's copy, and as the result.
+const COPIES_OF_A_PART: usize = 4;
+/// GDAL's block cache gets this many blocks for each worker, and this much at least.
+const CACHED_BLOCKS: usize = 4;
+const SMALLEST_CACHE: usize = 16 * MIB;
 
-/// Depends on the files alone.
-fn tiling(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
-    let wanted = format.chunk_pixels();
-    let followed = |input: &Input| {
-        let (Placement::Shifted(x, y), block) = (input.placement, input.pixels.block()?) else { return None };
-        let is_strip = block.0 == input.pixels.raster.grid.width;
-        let too_large = block.0 * block.1 > LARGEST_STRIP.min((32 << 20) / format.pixel_bytes());
-        (!(is_strip && too_large)).then_some(if is_strip {
-            ((grid.width, block.1), (0, y % block.1))
-        } else {
-            (block, (x % block.0, y % block.1))
-        })
+/// A file's blocks, as they lie on the common grid.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct BlockPattern {
+    size: (usize, usize),
+    phase: (usize, usize),
+}
+
+impl BlockPattern {
+    /// `None` if chunks cannot follow the input's blocks, or need not.
+    fn of(input: &Input, grid: &Grid, format: &Format) -> Option<Self> {
+        let (x, y) = input.shift()?;
+        let (width, height) = input.pixels.block()?;
+        let is_too_large = width * height > LARGEST_STRIP.min(LARGEST_CHUNK_BYTES / format.pixel_bytes());
+        if width < input.pixels.raster.grid.width {
+            return Some(Self { size: (width, height), phase: (x % width, y % height) });
+        }
+        (!is_too_large).then_some(Self { size: (grid.width, height), phase: (0, y % height) })
+    }
+
+    /// Chunks of whole blocks.
+    fn chunks(self, grid: &Grid, format: &Format) -> Tiling {
+        let Self { size: (width, height), phase } = self;
+        let blocks = Tiling { phase, ..Tiling::new(grid.width, grid.height, self.size) };
+        let wanted = format.chunk_pixels() / (width * height);
+        let affordable = LARGEST_CHUNK_BYTES / 2 / (width * height * format.pixel_bytes());
+        let for_long_rows = if blocks.fits_tiff() { 1 } else { affordable.min(LONG_ROW / width) };
+        let across = wanted.max(for_long_rows).clamp(1, blocks.across());
+        let down = (wanted / across).max(1);
+        Tiling { tile: (across * width, down * height), ..blocks }
+    }
+}
+
+/// Follows the blocks that hold the most bytes. It depends on the files alone, and so do the results.
+fn chunks(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
+    let pattern_of = |input: &Input| BlockPattern::of(input, grid, format);
+    let bytes_in = |pattern: &BlockPattern| -> usize {
+        let sharers = inputs.iter().filter(|input| pattern_of(input) == Some(*pattern));
+        sharers.map(|input| input.pixels.format.pixel_bytes()).sum()
     };
-    let weight = |blocks| {
-        inputs
-            .iter()
-            .filter(|input| followed(input) == Some(blocks))
-            .map(|input| input.pixels.format.pixel_bytes())
-            .sum::<usize>()
-    };
-    let mut kinds: Vec<_> = inputs.iter().filter_map(|input| followed(input)).collect();
-    kinds.sort_unstable();
-    kinds.dedup();
-    let Some(((width, height), phase)) = kinds.into_iter().max_by_key(|&blocks| weight(blocks)) else {
-        let shrink = inputs.iter().map(|input| input.step()[0] * input.step()[1]).fold(4.0, f64::max) / 4.0;
-        let wanted = ((wanted as f64 / shrink) as usize).max(256);
-        let is_tiled =
-            |input: &&mut Input| input.pixels.block().is_some_and(|block| block.0 < input.pixels.raster.grid.width);
+    let mut patterns: Vec<_> = inputs.iter().filter_map(|input| pattern_of(input)).collect();
+    patterns.sort_unstable();
+    patterns.dedup();
+    if let Some(pattern) = patterns.into_iter().max_by_key(bytes_in) {
+        return pattern.chunks(grid, format);
+    }
+    let shrink = inputs.iter().map(|input| input.step()[0] * input.step()[1]).fold(MILD_SHRINK, f64::max);
+    let wanted = ((format.chunk_pixels() as f64 * MILD_SHRINK / shrink) as usize).max(FEWEST_CHUNK_PIXELS);
+    let is_tiled =
+        |input: &Input| input.pixels.block().is_some_and(|(width, _)| width < input.pixels.raster.grid.width);
+    if inputs.iter().any(|input| is_tiled(input)) {
         let side = 1 << wanted.isqrt().ilog2();
-        return if inputs.iter().any(is_tiled) {
-            Tiling::new(grid.width, grid.height, (2 * side, side))
-        } else {
-            Tiling::runs(grid.width, grid.height, wanted)
-        };
-    };
-    // Chunks that cannot be the output's tiles are written row by row, so those should be long.
-    let as_tiles = phase == (0, 0) && width.is_multiple_of(16) && height.is_multiple_of(16);
-    let long = if as_tiles { 1 } else { (2048 / width).min((16 << 20) / (width * height * format.pixel_bytes())) };
-    let across = (wanted / (width * height)).max(long).clamp(1, (grid.width + phase.0).div_ceil(width));
-    let down = (wanted / (across * width * height)).max(1);
-    Tiling { phase, ..Tiling::new(grid.width, grid.height, (across * width, down * height)) }
+        Tiling::new(grid.width, grid.height, (2 * side, side))
+    } else {
+        Tiling::runs(grid.width, grid.height, wanted)
+    }
 }
 
 /// Whether no block of an input is needed by two chunks.
 fn nests(input: &Input, block: (usize, usize), chunks: Tiling) -> bool {
-    let Placement::Shifted(x, y) = input.placement else { return false };
+    let Some((x, y)) = input.shift() else { return false };
     let fits = |start: usize, length: usize, tile: usize, phase: usize, block: usize| {
-        length + phase <= tile || tile.is_multiple_of(block) && (start + tile - phase).is_multiple_of(block)
+        let is_one_chunk = length + phase <= tile;
+        is_one_chunk || tile.is_multiple_of(block) && (start + tile - phase).is_multiple_of(block)
     };
     fits(x, chunks.image.width, chunks.tile.0, chunks.phase.0, block.0)
         && fits(y, chunks.image.height, chunks.tile.1, chunks.phase.1, block.1)
@@ -74,29 +108,79 @@ struct Sharing {
 }
 
 impl Sharing {
-    fn new(input: &Input, block: (usize, usize), chunks: Tiling, threads: usize) -> Self {
+    fn new(input: &Input, (width, height): (usize, usize), chunks: Tiling, threads: usize) -> Self {
         let grid = &input.pixels.raster.grid;
-        let rows = block.1 * ((1 << 16) / (block.0 * block.1)).max(1);
-        let slabs = Tiling::new(grid.width, grid.height, (block.0, rows.min(grid.height)));
-        let (width, height) = chunks.largest();
-        let in_flight =
-            Window::whole(chunks.image.width, (height * threads.div_ceil(chunks.across())).min(chunks.image.height));
-        let needed = input.source_window(in_flight);
-        let across = slabs.across().min(needed.width / block.0 + 2);
-        let one_chunk = input.source_window(Window::whole(width, height));
-        // A slab that serves a great many chunks must not be decoded for each of them.
-        let fewest =
-            if slabs.largest().0 * slabs.largest().1 > 8 * one_chunk.pixels() && block.0 * block.1 > LARGEST_STRIP {
-                across + 1
-            } else {
-                1
-            };
+        let rows = height * (SLAB_PIXELS / (width * height)).max(1);
+        let slabs = Tiling::new(grid.width, grid.height, (width, rows.min(grid.height)));
+        let (chunk_width, chunk_height) = chunks.largest();
+        let rows_in_flight = (chunk_height * threads.div_ceil(chunks.across())).min(chunks.image.height);
+        let in_flight = input.source_window(Window::whole(chunks.image.width, rows_in_flight));
+        // A window can reach into a slab at each of its ends.
+        let across = slabs.across().min(in_flight.width / width + 2);
+        let down = in_flight.height / slabs.tile.1 + 2;
+
+        let one_chunk = input.source_window(Window::whole(chunk_width, chunk_height));
+        let serves_many = slabs.largest_pixels() > MANY_CHUNKS * one_chunk.pixels() && width * height > LARGEST_STRIP;
         Self {
             slab_bytes: input.pixels.format.pixel_bytes().saturating_mul(slabs.tile.0 * slabs.tile.1),
-            wanted: (across * (needed.height / slabs.tile.1 + 2)).min(slabs.count()),
-            fewest: fewest.min(slabs.count()),
+            wanted: (across * down).min(slabs.count()),
+            fewest: if serves_many { (across + 1).min(slabs.count()) } else { 1 },
             slabs,
         }
+    }
+}
+
+/// The memory that reading takes, in bytes.
+#[derive(Default)]
+struct Memory {
+    /// Whatever the number of workers.
+    shared: usize,
+    /// A worker decodes one input at a time, so this is the most that any needs.
+    decoding: usize,
+    /// A worker keeps these for all the inputs at once.
+    handles: usize,
+    masks: usize,
+    /// The largest block that goes through GDAL's cache.
+    gdal_block: usize,
+}
+
+impl Memory {
+    /// Counts an input in. If it has a `sharing`, it gets the `granted` part of the slabs that it wants.
+    fn add(&mut self, input: &mut Input, sharing: Option<Sharing>, granted: f64, chunk_pixels: usize) {
+        let block = input.pixels.block_bytes();
+        // A block is held both packed and decoded.
+        let mut decoding = block.saturating_mul(2);
+        let mut handle = input.pixels.handle_bytes();
+        if input.pixels.uses_gdal() {
+            let copy = chunk_pixels * input.pixels.format.pixel_bytes();
+            decoding = decoding.saturating_add(copy);
+            self.gdal_block = self.gdal_block.max(block).max(copy);
+        }
+        if let Some(Sharing { slabs, slab_bytes, wanted, fewest }) = sharing {
+            let capacity = ((wanted as f64 * granted) as usize).max(fewest);
+            input.pixels.share(slabs, capacity);
+            self.shared = self.shared.saturating_add(slab_bytes.saturating_mul(capacity));
+            if slabs.count() == 1 {
+                // Only one worker ever decodes it, and then closes it.
+                self.shared = self.shared.saturating_add(decoding);
+                (decoding, handle) = (0, 0);
+            }
+            if capacity < wanted {
+                // A worker can hold on to a slab that is no longer among the kept ones.
+                decoding = decoding.saturating_add(slab_bytes);
+            }
+        }
+        if input.is_resampled() {
+            decoding = decoding.saturating_add(COPIES_OF_A_PART * PART_BYTES);
+        }
+        self.decoding = self.decoding.max(decoding);
+        self.handles = self.handles.saturating_add(handle);
+        self.masks += chunk_pixels * (input.pixels.format.bands() - input.slots.len());
+    }
+
+    fn gdal_cache(&self, threads: usize, budget: usize) -> usize {
+        let ample = self.gdal_block.saturating_mul(CACHED_BLOCKS * threads).max(SMALLEST_CACHE);
+        ample.min(budget / 8).max(self.gdal_block.saturating_mul(2))
     }
 }
 
@@ -107,20 +191,20 @@ pub fn plan(
     inputs: &mut [&mut Input],
     resources: &Resources,
 ) -> Result<(Layout, CacheLimit)> {
-    let (chunks, threads, allowance) =
-        (tiling(grid, &format, inputs), resources.workers.threads(), resources.memory / 3);
-    let whole_bytes =
-        |input: &Input| input.pixels.format.pixel_bytes().saturating_mul(input.pixels.raster.grid.window().pixels());
-    let sequential_bytes = inputs
-        .iter()
-        .filter(|input| input.pixels.is_sequential())
-        .fold(0, |sum: usize, input| sum.saturating_add(whole_bytes(input)));
+    let chunks = chunks(grid, &format, inputs);
+    let threads = resources.workers.threads();
+    let slab_allowance = resources.memory / 3;
+
     // Files that only decode from their start are decoded whole, side by side, or else by one worker in order.
-    let sequential = sequential_bytes > allowance;
+    let whole_bytes =
+        |input: &Input| input.pixels.format.pixel_bytes() as f64 * input.pixels.raster.grid.window().pixels() as f64;
+    let sequential_bytes: f64 =
+        inputs.iter().filter(|input| input.pixels.is_sequential()).map(|input| whole_bytes(input)).sum();
+    let sequential = sequential_bytes > slab_allowance as f64;
     let sharing = |input: &Input| {
-        let whole = (input.pixels.raster.grid.width, input.pixels.raster.grid.height);
+        let own = &input.pixels.raster.grid;
         let block = if input.pixels.is_sequential() && !sequential {
-            whole
+            (own.width, own.height)
         } else {
             input.pixels.block().filter(|&block| !nests(input, block, chunks))?
         };
@@ -128,38 +212,21 @@ pub fn plan(
     };
     let sharings: Vec<Option<Sharing>> = inputs.iter().map(|input| sharing(input)).collect();
     let wanted: f64 = sharings.iter().flatten().map(|sharing| sharing.wanted as f64 * sharing.slab_bytes as f64).sum();
-    let granted = (allowance as f64 / wanted).min(1.0);
+    let granted = (slab_allowance as f64 / wanted).min(1.0);
 
-    let chunk_pixels = chunks.largest().0 * chunks.largest().1;
-    let (mut shared_bytes, mut decoding, mut masks, mut gdal_blocks) = (0usize, 0, 4 * chunk_pixels, 0);
+    let mut memory = Memory { masks: WORKING_MASKS * chunks.largest_pixels(), ..Memory::default() };
     for (input, sharing) in inputs.iter_mut().zip(sharings) {
-        let (block, own_chunk) = (input.pixels.block_bytes(), chunk_pixels * input.pixels.format.pixel_bytes());
-        // A block is held both packed and decoded. What GDAL reads is copied once more.
-        let mut working = block.saturating_mul(2).saturating_add(if input.pixels.uses_gdal() { own_chunk } else { 0 });
-        if let Some(Sharing { slabs, slab_bytes, wanted, fewest }) = sharing {
-            let capacity = ((wanted as f64 * granted) as usize).max(fewest);
-            input.pixels.share(slabs, capacity);
-            let once = if slabs.count() == 1 { std::mem::take(&mut working) } else { 0 };
-            shared_bytes = shared_bytes.saturating_add(slab_bytes.saturating_mul(capacity)).saturating_add(once);
-            working = working.saturating_add(if capacity < wanted { slab_bytes } else { 0 });
-        }
-        decoding = decoding.max(working.saturating_add(if input.is_resampled() { 4 * PART_BYTES } else { 0 }));
-        masks += chunk_pixels * (input.pixels.format.bands() - input.slots.len());
-        gdal_blocks = gdal_blocks.max(if input.pixels.uses_gdal() { block.max(own_chunk) } else { 0 });
+        memory.add(input, sharing, granted, chunks.largest_pixels());
     }
-    let cache = gdal_blocks
-        .saturating_mul(4 * threads)
-        .max(16 << 20)
-        .min(resources.memory / 8)
-        .max(gdal_blocks.saturating_mul(2));
-    shared_bytes = shared_bytes.saturating_add(if gdal_blocks > 0 { cache } else { 0 });
-    if shared_bytes.saturating_add(decoding) > resources.memory {
-        let needed = shared_bytes.saturating_add(decoding).min(usize::MAX / 2);
-        return Err(Error::Memory { needed: needed + needed / 4 + (16 << 20), budget: resources.memory });
+    let cache = memory.gdal_cache(threads, resources.memory);
+    let shared_bytes = memory.shared.saturating_add(if memory.gdal_block > 0 { cache } else { 0 });
+    let reader_bytes = memory.decoding.saturating_add(memory.handles).saturating_add(memory.masks);
+    let least = shared_bytes.saturating_add(reader_bytes).min(usize::MAX / 2);
+    if least > resources.memory {
+        // With room for the method's own needs, which are not known here.
+        return Err(Error::Memory { needed: least + least / 4 + SMALLEST_CACHE, budget: resources.memory });
     }
     let cheap = inputs.iter().all(|input| input.pixels.is_cheap() && !input.is_resampled());
-    Ok((
-        Layout { tiling: chunks, format, cheap, sequential, shared_bytes, reader_bytes: decoding + masks },
-        CacheLimit::new(cache),
-    ))
+    let layout = Layout { tiling: chunks, format, cheap, sequential, shared_bytes, reader_bytes };
+    Ok((layout, CacheLimit::new(cache)))
 }

@@ -1,17 +1,22 @@
 //! One file's bands, read onto the common grid.
 
-use super::align::{Frame, Placement, extent, outline};
-use super::resample::{Axis, Resampler};
+use gdal::raster::GdalType;
+
+use super::align::Frame;
+use super::placement::{Overlay, Placement};
+use super::resample::{Resampler, Taps};
 use crate::buffer::Buffer;
 use crate::chunk::{Format, Plane};
 use crate::error::{Error, Result};
 use crate::kernel::{self, Invalid};
 use crate::number::{Number, SampleType};
-use crate::raster::{Grid, Mask, Pixels, Raster, Resampling, Scratch, warp};
-use crate::window::{Tiling, Window};
+use crate::raster::{Mask, Pixels, Raster, Resampling, Scratch, warp};
+use crate::window::Window;
 
 /// A file is resampled in parts of at most about this many bytes.
 pub const PART_BYTES: usize = 4 << 20;
+/// A file with more bands than red, green, blue and alpha is no picture, whatever its tags say.
+const PICTURE_BANDS: usize = 4;
 
 pub struct Input<'a> {
     /// Reads the bands, then the alpha band, then the stored masks.
@@ -19,15 +24,19 @@ pub struct Input<'a> {
     /// Where each of its bands goes in a chunk.
     pub slots: Vec<usize>,
     pub has_alpha: bool,
-    pub placement: Placement,
+    /// One, unless it lies across the edge of a grid of longitudes.
+    placed: Vec<Placed>,
     /// The alpha band and the stored masks.
     mask_format: Format,
     /// For each band, which of those is its stored mask.
     stored_masks: Vec<Option<usize>>,
-    own_grid: Grid,
     /// Whether others have georeferencing that it lacks or differs in.
     is_presumed: bool,
-    common_grid: Grid,
+}
+
+struct Placed {
+    overlay: Overlay,
+    placement: Placement,
 }
 
 /// What makes one band's samples invalid.
@@ -64,6 +73,25 @@ impl Masks {
     }
 }
 
+/// The bands whose stored masks have to be read, and for each of `bands` which of those is its own.
+fn stored_masks(raster: &Raster, bands: &[usize]) -> (Vec<usize>, Vec<Option<usize>>) {
+    let mut to_read = Vec::new();
+    let mut shared = None;
+    let mut mask_of = |&band: &usize| {
+        let mut add = || {
+            to_read.push(band);
+            to_read.len() - 1
+        };
+        match raster.bands[band].mask {
+            Mask::None => None,
+            Mask::Shared => Some(*shared.get_or_insert_with(add)),
+            Mask::Own => Some(add()),
+        }
+    };
+    let indexes = bands.iter().map(&mut mask_of).collect();
+    (to_read, indexes)
+}
+
 impl<'a> Input<'a> {
     /// `members` pairs each place in a chunk with a band of the raster.
     pub fn new(
@@ -74,77 +102,76 @@ impl<'a> Input<'a> {
         method: Option<Resampling>,
     ) -> Result<Self> {
         let (slots, bands): (Vec<usize>, Vec<usize>) = members.unzip();
-        let mut masks: Vec<usize> = Vec::new();
-        let mut mask_of = |&band: &usize| {
-            let sample_type = Some(raster.bands[band].mask).filter(|&sample_type| sample_type != Mask::None)?;
-            let shared =
-                masks.iter().position(|&other| sample_type == Mask::Shared && raster.bands[other].mask == sample_type);
-            masks.extend(shared.is_none().then_some(band));
-            Some(usize::from(alpha.is_some()) + shared.unwrap_or(masks.len() - 1))
-        };
-        let stored_masks = bands.iter().map(&mut mask_of).collect();
+        let (masks, mask_indexes) = stored_masks(raster, &bands);
+        let past_alpha = |index: usize| index + usize::from(alpha.is_some());
         let pixels = Pixels::new(raster, bands.into_iter().chain(alpha).collect(), masks)?;
-        let own_grid = frame.grid_of(raster)?.clone();
+        let own_grid = frame.grid_of(raster)?;
+        let place = |overlay: Overlay| Placed { placement: overlay.placement(method), overlay };
         Ok(Self {
             mask_format: Format::plain(pixels.format.sample_types[slots.len()..].to_vec()),
-            placement: frame.place(&own_grid, method),
+            stored_masks: mask_indexes.into_iter().map(|index| index.map(past_alpha)).collect(),
+            placed: Overlay::all(own_grid, &frame.grid).into_iter().map(place).collect(),
             has_alpha: alpha.is_some(),
-            is_presumed: !raster.grid.is_placed && !raster.grid.has_control_of(&own_grid),
-            common_grid: frame.grid.clone(),
-            own_grid,
+            is_presumed: !raster.grid.is_placed && !raster.grid.has_control_of(own_grid),
             pixels,
             slots,
-            stored_masks,
         })
     }
 
     /// A layer that says which pixels count. Its values are never blended.
     pub fn gate(raster: &'a Raster, band: usize, frame: &Frame) -> Result<Self> {
-        let alpha = raster
-            .bands
-            .iter()
-            .position(|facts| facts.tagged_alpha)
-            .filter(|&alpha| alpha != band && raster.bands.len() <= 4);
+        let alpha = raster.bands.iter().position(|facts| facts.tagged_alpha);
+        let alpha = alpha.filter(|&alpha| alpha != band && raster.bands.len() <= PICTURE_BANDS);
         Self::new(raster, [(0, band)].into_iter(), alpha, frame, Some(Resampling::Nearest))
     }
 
+    /// The column and row of the file at which the grid starts, if its pixels are the grid's.
+    pub fn shift(&self) -> Option<(usize, usize)> {
+        match self.placed[0].placement {
+            Placement::Shifted(x, y) => Some((x, y)),
+            _ => None,
+        }
+    }
+
     pub fn is_resampled(&self) -> bool {
-        !matches!(self.placement, Placement::Shifted(..))
+        self.shift().is_none()
     }
 
     /// How many of the file's pixels span one of the grid's, along each axis.
     pub fn step(&self) -> [f64; 2] {
-        match self.placement {
+        match self.placed[0].placement {
             Placement::Shifted(..) => [1.0; 2],
-            Placement::Scaled { step, .. } | Placement::Warped { step, .. } => step,
+            Placement::Scaled { scaling, .. } => scaling.step,
+            Placement::Warped { step, .. } => step,
         }
     }
 
     /// The type of a band in the chunk. Resampled bands are floats, with NaN where they are invalid.
     pub fn sample_type(&self, band: usize) -> SampleType {
-        let sample_types = &self.pixels.format.sample_types[..self.slots.len()];
-        if self.is_resampled() {
-            sample_types
-                .iter()
-                .map(|sample_type| sample_type.as_float())
-                .max_by_key(|sample_type| sample_type.size())
-                .unwrap_or(SampleType::F64)
-        } else {
-            sample_types[band]
+        let own = &self.pixels.format.sample_types[..self.slots.len()];
+        if !self.is_resampled() {
+            return own[band];
         }
+        let needs_doubles = own.iter().any(|own| own.as_float() == SampleType::F64);
+        if needs_doubles { SampleType::F64 } else { SampleType::F32 }
     }
 
     /// What is done to its bands, in words.
     pub fn treatment(&self) -> Option<String> {
-        match self.placement {
-            Placement::Shifted(..) if self.is_presumed => {
-                Some("Taken to lie pixel on pixel, for want of a map grid".into())
+        let is_turned = self.placed.iter().any(|placed| placed.overlay.is_turned);
+        let Placed { overlay, placement } = &self.placed[0];
+        let words = match *placement {
+            Placement::Shifted(..) if self.is_presumed => "Taken to lie pixel on pixel, for want of a map grid".into(),
+            Placement::Shifted(..) if !is_turned => return None,
+            Placement::Shifted(..) => "Moved onto the grid".into(),
+            Placement::Scaled { average: true, .. } => "Averaged onto the grid".into(),
+            Placement::Scaled { scaling, .. } if is_turned && scaling.keeps_size(&overlay.common) => {
+                "Moved onto the grid".into()
             }
-            Placement::Shifted(..) => None,
-            Placement::Scaled { average: true, .. } => Some("Averaged onto the grid".into()),
-            Placement::Scaled { .. } => Some("Brought onto the grid by nearest neighbour".into()),
-            Placement::Warped { method, .. } => Some(format!("Warped onto the grid ({})", method.name())),
-        }
+            Placement::Scaled { .. } => "Brought onto the grid by nearest neighbour".into(),
+            Placement::Warped { method, .. } => format!("Warped onto the grid ({})", method.name()),
+        };
+        Some(if is_turned { format!("{words}, with longitudes changed by 360") } else { words })
     }
 
     /// The masks that [`Self::read`] left for a band.
@@ -154,7 +181,14 @@ impl<'a> Input<'a> {
 
     /// Whether [`Self::read`] would wait for another worker.
     pub fn is_busy(&self, window: Window) -> bool {
-        !matches!(self.placement, Placement::Warped { .. }) && self.pixels.is_busy(self.source_window(window))
+        // For a warp, finding the window is too slow to do twice.
+        !matches!(self.placed[0].placement, Placement::Warped { .. }) && self.pixels.is_busy(self.source_window(window))
+    }
+
+    /// The part of the file that a window of the grid needs.
+    pub fn source_window(&self, window: Window) -> Window {
+        let parts = self.placed.iter().map(|placed| placed.overlay.source_window(placed.placement, window));
+        parts.fold(Window::default(), Window::union)
     }
 
     /// Fills one plane per band. Unless they are resampled, `rules` and `masks` are left for the caller to apply.
@@ -166,102 +200,122 @@ impl<'a> Input<'a> {
         masks: &mut Masks,
         scratch: &mut InputScratch,
     ) -> Result<()> {
-        if !self.is_resampled() {
-            let stored = self.mask_format.lay_out_in(window, &mut scratch.stored).planes;
-            let mut all: Vec<&mut [u8]> = planes.iter_mut().map(|plane| &mut **plane).chain(stored).collect();
-            self.pixels.read(self.source_window(window), &mut all, &mut scratch.decoding)?;
-            masks.set(&self.mask_format.planes(window, scratch.stored.bytes()));
-            return Ok(());
-        }
-        let resample =
-            if self.sample_type(0) == SampleType::F32 { Self::resample::<f32> } else { Self::resample::<f64> };
-        let shrink = self.step().iter().map(|step| step.max(1.0)).product::<f64>();
-        let pixels = (PART_BYTES as f64 / (shrink * self.pixels.format.pixel_bytes().max(4) as f64)).max(1.0) as usize;
-        if window.pixels() <= pixels {
-            return resample(self, window, planes, rules, scratch);
-        }
-        let width = window.width.min((pixels / window.height).max(pixels.isqrt()));
-        let (parts, sample_type) =
-            (Tiling::new(window.width, window.height, (width, pixels / width)), self.sample_type(0));
-        let (format, mut storage) = (Format::plain(vec![sample_type; planes.len()]), std::mem::take(&mut scratch.part));
-        for part in (0..parts.count()).map(|index| parts.window(index)) {
-            let part = Window { x: window.x + part.x, y: window.y + part.y, ..part };
-            let mut own = format.lay_out_in(part, &mut storage).planes;
-            resample(self, part, &mut own, rules, scratch)?;
-            own.iter()
-                .zip(planes.iter_mut())
-                .for_each(|(own, plane)| part.copy(own, window, plane, sample_type.size()));
-        }
-        scratch.part = storage;
+        let Some((x, y)) = self.shift() else {
+            return match self.sample_type(0) {
+                SampleType::F32 => self.read_resampled::<f32>(window, planes, rules, scratch),
+                _ => self.read_resampled::<f64>(window, planes, rules, scratch),
+            };
+        };
+        let stored = self.mask_format.lay_out_in(window, &mut scratch.stored).planes;
+        let mut all: Vec<&mut [u8]> = planes.iter_mut().map(|plane| &mut **plane).chain(stored).collect();
+        self.pixels.read(window.moved(x, y), &mut all, &mut scratch.decoding)?;
+        masks.set(&self.mask_format.planes(window, scratch.stored.bytes()));
         Ok(())
     }
 
-    /// The part of the file that a window of the grid needs.
-    pub fn source_window(&self, window: Window) -> Window {
-        let (range, reach) = match self.placement {
-            Placement::Shifted(x, y) => return Window { x: window.x + x, y: window.y + y, ..window },
-            Placement::Scaled { origin, step, .. } => {
-                let ends = [window.columns(), window.rows()].map(|range| [range.start as f64, range.end as f64]);
-                ([0, 1].map(|axis| ends[axis].map(|at| origin[axis] + step[axis] * at)), -super::align::NUDGE / 2.0)
-            }
-            // Lanczos, the widest kernel, reaches three of the larger pixels.
-            Placement::Warped { step, .. } => (
-                extent(&self.common_grid.locate(&self.own_grid, &outline(window))),
-                3.0 * step[0].max(step[1]).max(1.0) + 2.0,
-            ),
-        };
-        let [columns, rows] = range.map(|[low, high]| {
-            (low - reach).floor().max(0.0) as usize..(high + reach).ceil().clamp(0.0, 1e15) as usize
-        });
-        Window::spanning(columns, rows).overlap(self.own_grid.window())
-    }
-
-    fn resample<T: Number + gdal::raster::GdalType>(
+    fn read_resampled<T: Number + GdalType>(
         &self,
         window: Window,
         planes: &mut [&mut [u8]],
         rules: &[Rule],
         scratch: &mut InputScratch,
     ) -> Result<()> {
-        let (from, format) = (self.source_window(window), &self.pixels.format);
-        if from.pixels() == 0 {
-            planes.iter_mut().for_each(|plane| bytemuck::cast_slice_mut(plane).fill(T::from_f64(f64::NAN)));
+        let shrink: f64 = self.step().iter().map(|step| step.max(1.0)).product();
+        let source_bytes = shrink * self.pixels.format.pixel_bytes().max(size_of::<f32>()) as f64;
+        let part_pixels = (PART_BYTES as f64 / source_bytes).max(1.0) as usize;
+        if let [only] = &self.placed[..]
+            && window.pixels() <= part_pixels
+        {
+            return self.resample::<T>(only, window, planes, rules, scratch);
+        }
+        fill_with_nan::<T>(planes);
+        let width = window.width.min((part_pixels / window.height).max(part_pixels.isqrt()));
+        let format = Format::plain(vec![T::TYPE; planes.len()]);
+        let mut storage = std::mem::take(&mut scratch.part);
+        for part in window.parts(width, part_pixels / width) {
+            for placed in &self.placed {
+                let mut own = format.lay_out_in(part, &mut storage).planes;
+                self.resample::<T>(placed, part, &mut own, rules, scratch)?;
+                for (from, into) in own.iter().zip(planes.iter_mut()) {
+                    fill_gaps::<T>(bytemuck::cast_slice(from), part, bytemuck::cast_slice_mut(into), window);
+                }
+            }
+        }
+        scratch.part = storage;
+        Ok(())
+    }
+
+    fn resample<T: Number + GdalType>(
+        &self,
+        Placed { overlay, placement }: &Placed,
+        window: Window,
+        planes: &mut [&mut [u8]],
+        rules: &[Rule],
+        scratch: &mut InputScratch,
+    ) -> Result<()> {
+        let from = overlay.source_window(*placement, window);
+        if from.is_empty() {
+            fill_with_nan::<T>(planes);
             return Ok(());
         }
+        let format = &self.pixels.format;
         self.pixels.read(from, &mut format.lay_out_in(from, &mut scratch.source).planes, &mut scratch.decoding)?;
         let sources = format.planes(from, scratch.source.bytes());
         scratch.source_masks.set(&sources[planes.len()..]);
-        let (valid, mut for_warp, mut refills) = (scratch.valid.sized::<u8>(from.pixels()), Vec::new(), Vec::new());
+
         // Fill that takes several bands to tell is kept out of the blend, and put back where it was all there was.
         let filled = sources.iter().zip(rules).filter_map(|(source, rule)| Some((*source, rule.shared_fill?)));
         let ground = kernel::differs_from(filled, from.pixels());
+        let valid = scratch.valid.sized::<u8>(from.pixels());
+        let taps = match *placement {
+            Placement::Scaled { scaling, average } => Some(Taps::both_ways(scaling, average, window, from)),
+            _ => None,
+        };
+        let mut to_warp = Vec::new();
+        let mut refills = Vec::new();
         for (band, (plane, rule)) in planes.iter_mut().zip(rules).enumerate() {
             kernel::mark_valid(sources[band], rule.invalid, valid);
             refills.push(rule.shared_fill.filter(|_| kernel::count(valid) == valid.len()));
-            kernel::and(valid, if rule.shared_fill.is_some() { &ground } else { &[] });
-            self.masks_of(band, &scratch.source_masks).into_iter().flatten().for_each(|mask| kernel::and(valid, mask));
-            if let Placement::Scaled { origin, step, average } = self.placement {
-                let ranges = [(window.columns(), from.columns()), (window.rows(), from.rows())];
-                let axes = [0, 1].map(|axis| {
-                    Axis::new(origin[axis], step[axis], average, ranges[axis].0.clone(), ranges[axis].1.clone())
-                });
-                scratch.resampler.run::<T>(sources[band], valid, from.width, &axes, bytemuck::cast_slice_mut(plane));
-            } else {
-                for_warp.push(scratch.resampler.floats::<T>(sources[band], valid));
+            if rule.shared_fill.is_some() {
+                kernel::and(valid, &ground);
+            }
+            for mask in self.masks_of(band, &scratch.source_masks).into_iter().flatten() {
+                kernel::and(valid, mask);
+            }
+            match &taps {
+                Some(taps) => {
+                    scratch.resampler.run::<T>(sources[band], valid, from.width, taps, bytemuck::cast_slice_mut(plane))
+                }
+                None => to_warp.push(scratch.resampler.floats::<T>(sources[band], valid)),
             }
         }
-        if let Placement::Warped { step, method } = self.placement {
-            let failed =
-                |cause| Error::file(&self.pixels.raster.address, format!("cannot be brought onto the grid ({cause})"));
-            warp((&self.own_grid.cropped(from), for_warp), (&self.common_grid.cropped(window), planes), method, step)
-                .map_err(failed)?;
+        if let Placement::Warped { step, method } = *placement {
+            let warped =
+                warp(&overlay.own.cropped(from), to_warp, &overlay.common.cropped(window), planes, method, step);
+            let address = &self.pixels.raster.address;
+            warped.map_err(|cause| Error::file(address, format!("cannot be brought onto the grid ({cause})")))?;
         }
-        for (plane, fill) in planes.iter_mut().zip(refills).filter_map(|(plane, fill)| Some((plane, fill?))) {
-            bytemuck::cast_slice_mut::<u8, T>(plane)
-                .iter_mut()
-                .filter(|value| !value.is_finite())
-                .for_each(|value| *value = T::from_f64(fill));
+        for (plane, refill) in planes.iter_mut().zip(refills) {
+            let Some(fill) = refill else { continue };
+            for value in bytemuck::cast_slice_mut::<u8, T>(plane).iter_mut().filter(|value| !value.is_finite()) {
+                *value = T::from_f64(fill);
+            }
         }
         Ok(())
+    }
+}
+
+fn fill_with_nan<T: Number>(planes: &mut [&mut [u8]]) {
+    for plane in planes {
+        bytemuck::cast_slice_mut(plane).fill(T::from_f64(f64::NAN));
+    }
+}
+
+/// Copies the samples of a `part` to where the plane of a `window` around it has none yet.
+fn fill_gaps<T: Number>(samples: &[T], part: Window, plane: &mut [T], window: Window) {
+    for (row, y) in samples.chunks(part.width).zip(part.rows()) {
+        for (out, &sample) in plane[window.index(part.x, y)..].iter_mut().zip(row) {
+            *out = if out.is_finite() { *out } else { sample };
+        }
     }
 }

@@ -180,3 +180,44 @@ fn bounds_on_a_rotated_grid_keep_only_the_centres_inside() {
     cube.without(|x, y| !is_inside(x as f64 + 0.5, y as f64 + 0.5))
         .assert_described_by(&scratch.model("a.tif --bounds 200,-50,300,50"));
 }
+
+/// Writes a cube on a grid of five degrees whose top is the north pole.
+fn write_in_degrees(scratch: &Scratch, name: &str, cube: &Cube, west: f64) {
+    let storage = Storage { grid: Some([west, 5.0, 0.0, 90.0, 0.0, -5.0]), ..TIFF };
+    cube.write_with::<u16>(&scratch.at(name), storage, |file| {
+        file.set_spatial_ref(&SpatialRef::from_epsg(4326).unwrap()).unwrap();
+    });
+}
+
+#[test]
+fn longitudes_match_however_they_are_counted() {
+    let scratch = Scratch::new();
+    let world = Cube::scene(4, 72, 36, 0);
+    // The columns from a longitude on, of a world that starts at -180.
+    let from = |west: i32, width: usize| world.regridded(width, 36, |x, y| ((x + (west + 180) as usize / 5) % 72, y));
+    write_in_degrees(&scratch, "atlantic.tif", &world.pick(0..2), -180.0);
+    write_in_degrees(&scratch, "pacific.tif", &from(0, 72).pick(2..4), 0.0);
+    world.assert_described_by(&scratch.model("atlantic.tif pacific.tif"));
+
+    for (west, east) in [(-120, -60), (-20, 40), (150, 220)] {
+        let part = from(west, (east - west) as usize / 5);
+        let bounded = format!("pacific.tif atlantic.tif --bounds {west},-90,{east},90");
+        assert_close(as_read(&scratch, &bounded).values(), part.pick([2, 3, 0, 1]).values(), 1e-2);
+        assert_eq!(transform_of(&scratch.at("seen/PC1.tif"))[0], f64::from(west));
+
+        write_in_degrees(&scratch, "part.tif", &part.pick([0]), west.into());
+        part.pick(2..4).assert_described_by(&scratch.model("pacific.tif --mask part.tif"));
+        assert_close(as_read(&scratch, "pacific.tif part.tif").values(), part.pick([2, 3, 0]).values(), 1e-2);
+    }
+}
+
+#[test]
+fn a_projected_scene_finds_its_place_in_longitudes_up_to_360() {
+    let scratch = Scratch::new();
+    let scene = Cube::small(2);
+    scene.write::<u16>(&scratch.at("utm.tif"), TIFF);
+    // The scene lies at 117 degrees west, which is 243 east.
+    let mask = Cube::scene(1, 72, 36, 0).map(|_, x, _, _| f64::from(x == 243 / 5));
+    write_in_degrees(&scratch, "mask.tif", &mask, 0.0);
+    scene.assert_described_by(&scratch.model("utm.tif --mask mask.tif"));
+}

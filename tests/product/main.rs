@@ -1,5 +1,6 @@
 //! The product as users meet it: the real binary and the public library, on generated fixtures.
 
+mod damage;
 mod deliveries;
 mod faults;
 mod fixtures;

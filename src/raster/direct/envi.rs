@@ -1,70 +1,51 @@
-//! What an ENVI header says about its cube.
-
-use gdal::{Dataset, GdalOpenFlags, Metadata};
+//! Where the samples of an ENVI cube lie, and whether its file has the length that its header describes.
 
 use super::raw::{Interleave, Raw};
 use crate::error::Result;
-use crate::raster::open::open_with;
+use crate::raster::Raster;
 use crate::raster::vsi::Bytes;
-use crate::raster::{Address, Raster};
 
-pub struct Header {
-    pub good_bands: Vec<bool>,
-    offset: u64,
-    interleave: String,
-    swapped: bool,
-    gzipped: bool,
-    /// Whether there are extra bytes around each line.
-    framed: bool,
+/// Writers pad a file to a whole block, or add a short trailer.
+const LONGEST_TRAILER: u64 = 4096;
+
+/// `None` for a layout that is left to GDAL.
+pub fn locate_envi(raster: &Raster) -> Result<Option<Raw>> {
+    let Some(header) = &raster.envi else { return Ok(None) };
+    let Some(sample_type) = raster.bands.first().and_then(|band| band.sample_type) else { return Ok(None) };
+    let address = if header.is_gzipped() { raster.address.through("/vsigzip/") } else { raster.address.clone() };
+    let bytes = Bytes::new(address);
+    let bands = raster.bands.len();
+    let offset = header.number("header offset").unwrap_or(0.0) as u64;
+    let band_bytes = (raster.grid.window().pixels() as u64).saturating_mul(sample_type.size() as u64);
+    let described = band_bytes.saturating_mul(bands as u64).saturating_add(offset);
+    bytes.require_length(described)?;
+
+    let has_bytes_around_lines =
+        ["major frame offsets", "minor frame offsets"].iter().any(|name| !header.text(name).is_empty());
+    if has_bytes_around_lines {
+        return Ok(None);
+    }
+    let length = bytes.length()?;
+    if is_more_than_a_trailer(length - described, band_bytes, raster) {
+        return Err(raster.address.error(format!(
+            "the file has {length} bytes, and its header describes only {described}; \
+             check the header's samples, lines, bands, data type and header offset"
+        )));
+    }
+    let interleave = match header.text("interleave").to_ascii_lowercase().get(..3) {
+        Some("bil") => Interleave::Line(offset),
+        Some("bip") => Interleave::Pixel(offset),
+        _ => Interleave::Band((0..bands as u64).map(|band| offset + band * band_bytes).collect()),
+    };
+    let swapped = header.number("byte order").is_some_and(|order| (order != 0.0) != cfg!(target_endian = "big"));
+    Ok(Some(Raw { bytes, width: raster.grid.width, bands, sample_size: sample_type.size(), swapped, interleave }))
 }
 
-impl Header {
-    pub fn read(address: &Address, dataset: &Dataset, has_side_notes: bool) -> Result<Self> {
-        if has_side_notes {
-            // An .aux.xml holds a copy of the header from before the user's last edit.
-            let bare = open_with(address, GdalOpenFlags::GDAL_OF_READONLY, &[c"GDAL_PAM_ENABLED=NO"])?;
-            return Self::read(address, &bare, false);
-        }
-        let item = |key| dataset.metadata_item(key, "ENVI");
-        let number = |key| item(key).and_then(|text| text.trim().parse::<u64>().ok());
-        let flags = item("bbl").unwrap_or_default();
-        Ok(Self {
-            good_bands: flags
-                .split(['{', ',', '}'])
-                .filter_map(|flag| flag.trim().parse::<f64>().ok())
-                .map(|flag| flag != 0.0)
-                .collect(),
-            offset: number("header_offset").unwrap_or(0),
-            interleave: dataset.metadata_item("INTERLEAVE", "IMAGE_STRUCTURE").unwrap_or_default(),
-            swapped: number("byte_order").is_some_and(|order| (order != 0) != cfg!(target_endian = "big")),
-            gzipped: number("file_compression").is_some_and(|compression| compression != 0),
-            framed: item("major_frame_offsets").is_some() || item("minor_frame_offsets").is_some(),
-        })
-    }
-
-    pub fn is_gzipped(&self) -> bool {
-        self.gzipped
-    }
-
-    pub fn locate(&self, raster: &Raster) -> Result<Option<Raw>> {
-        let Some(sample_type) = raster.bands.first().and_then(|band| band.sample_type) else { return Ok(None) };
-        let bytes = Bytes::new(if self.gzipped { raster.address.through("/vsigzip/") } else { raster.address.clone() });
-        let (bands, band_bytes) =
-            (raster.bands.len(), (raster.grid.window().pixels() as u64).saturating_mul(sample_type.size() as u64));
-        bytes.require_length(band_bytes.saturating_mul(bands as u64).saturating_add(self.offset))?;
-        let interleave = match self.interleave.as_str() {
-            _ if self.framed => return Ok(None),
-            "LINE" => Interleave::Line(self.offset),
-            "PIXEL" => Interleave::Pixel(self.offset),
-            _ => Interleave::Band((0..bands as u64).map(|band| self.offset + band * band_bytes).collect()),
-        };
-        Ok(Some(Raw {
-            bytes,
-            width: raster.grid.width,
-            bands,
-            sample_size: sample_type.size(),
-            swapped: self.swapped,
-            interleave,
-        }))
-    }
+/// Whether the `spare` bytes show that the header has a size or the type wrong, which would scramble the cube.
+fn is_more_than_a_trailer(spare: u64, band_bytes: u64, raster: &Raster) -> bool {
+    let cube_bytes = band_bytes * raster.bands.len() as u64;
+    let column_bytes = cube_bytes / raster.grid.width as u64;
+    let row_bytes = cube_bytes / raster.grid.height as u64;
+    let is_whole_slices = [band_bytes, column_bytes, row_bytes].iter().any(|&slice| spare.is_multiple_of(slice));
+    spare > 0 && is_whole_slices || spare > LONGEST_TRAILER.max(band_bytes / 2)
 }

@@ -6,9 +6,11 @@ mod envi;
 mod raw;
 mod tiff;
 
+pub use blocks::{BlockPlace, damaged_block};
 pub use codec::Decoder;
-pub use envi::Header;
-pub use tiff::block_offsets;
+pub use envi::locate_envi;
+pub use raw::RAW_STEP;
+pub use tiff::{MOST_BLOCKS, block_places};
 
 use super::Raster;
 use crate::error::Result;
@@ -22,11 +24,12 @@ pub enum Direct {
 impl Direct {
     /// `None` for a layout that is left to GDAL. A file that is too short for its layout is an error.
     pub fn locate(raster: &Raster, bands: &[usize]) -> Result<Option<Self>> {
-        match (&raster.envi, &raster.tiff) {
-            _ if raster.as_colours || bands.is_empty() => Ok(None),
-            (Some(header), _) => Ok(header.locate(raster)?.map(Self::Raw)),
-            (_, Some(directory)) => directory.locate(raster, bands),
-            _ => Ok(None),
+        if raster.as_colours || bands.is_empty() {
+            return Ok(None);
+        }
+        match &raster.tiff {
+            Some(directory) => tiff::locate_tiff(raster, directory, bands),
+            None => Ok(locate_envi(raster)?.map(Self::Raw)),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::raster::vsi::Bytes;
 use crate::window::Window;
 
 /// Bytes read at a time where they have to be sorted into bands: few enough to stay in cache.
-const STEP: usize = 256 << 10;
+pub const RAW_STEP: usize = 256 << 10;
 
 pub enum Interleave {
     /// Each band by itself, with the offset of each in bytes.
@@ -29,50 +29,75 @@ pub struct Raw {
 
 impl Raw {
     pub fn read(&self, bands: &[usize], window: Window, planes: &mut [&mut [u8]], scratch: &mut Buffer) -> Result<()> {
-        let (size, line) = (self.sample_size, self.width * self.bands);
-        let whole_rows = window.width == self.width;
-        match self.interleave {
-            Interleave::Band(ref starts) => {
+        let line = self.width * self.bands;
+        match &self.interleave {
+            Interleave::Band(starts) => {
                 for (&band, plane) in bands.iter().zip(planes.iter_mut()) {
                     self.read_rows(starts[band], self.width, window, plane)?;
                 }
             }
-            // Reading the other bands or columns too would cost more than the calls that it saves.
-            Interleave::Line(start) if 4 * bands.len() * (window.width + 512) < line => {
+            Interleave::Line(start) if self.is_small_part_of_line(bands, window) => {
                 for (&band, plane) in bands.iter().zip(planes.iter_mut()) {
-                    self.read_rows(start + (band * self.width * size) as u64, line, window, plane)?;
+                    self.read_rows(start + (band * self.width * self.sample_size) as u64, line, window, plane)?;
                 }
             }
-            Interleave::Line(start) | Interleave::Pixel(start) => {
-                let by_pixel = matches!(self.interleave, Interleave::Pixel(_));
-                let offsets: Vec<usize> =
-                    bands.iter().map(|&band| if by_pixel { band } else { band * self.width }).collect();
-                let columns = if by_pixel { window.columns() } else { 0..self.width };
-                let rows = if whole_rows { (STEP / (line * size)).max(1) } else { 1 };
-                let run = if by_pixel && rows == 1 { (STEP / (self.bands * size)).max(1) } else { self.width };
-                for (y, x) in
-                    window.rows().step_by(rows).flat_map(|y| columns.clone().step_by(run).map(move |x| (y, x)))
-                {
-                    let part = Window::spanning(x..columns.end.min(x + run), y..window.rows().end.min(y + rows));
-                    let bytes = scratch.sized(part.pixels() * self.bands * size);
-                    self.bytes.read(start + ((y * line + x * self.bands) * size) as u64, bytes)?;
-                    let pixel_stride = if by_pixel { self.bands } else { 1 };
-                    Strided { bytes, sample_size: size, window: part, pixel_stride, line_stride: line }
-                        .scatter(&offsets, window, planes);
+            Interleave::Line(start) => {
+                let offsets: Vec<usize> = bands.iter().map(|band| band * self.width).collect();
+                let whole_lines = Window::spanning(0..self.width, window.rows());
+                for part in self.steps(whole_lines, false) {
+                    self.read_interleaved(*start, part, 1, scratch)?.scatter(&offsets, window, planes);
+                }
+            }
+            Interleave::Pixel(start) => {
+                for part in self.steps(window, true) {
+                    self.read_interleaved(*start, part, self.bands, scratch)?.scatter(bands, window, planes);
                 }
             }
         }
-        planes.iter_mut().filter(|_| self.swapped).for_each(|plane| swap_bytes(plane, size));
+        if self.swapped {
+            for plane in planes {
+                swap_bytes(plane, self.sample_size);
+            }
+        }
         Ok(())
+    }
+
+    /// Whether a call for each band's row costs less than reading the other bands and columns too.
+    fn is_small_part_of_line(&self, bands: &[usize], window: Window) -> bool {
+        /// A system call takes about as long as copying this many samples.
+        const CALL_IN_SAMPLES: usize = 512;
+        bands.len() * (window.width + CALL_IN_SAMPLES) < self.width * self.bands / 4
+    }
+
+    /// Cuts a window into runs of the file of about [`RAW_STEP`] bytes.
+    fn steps(&self, window: Window, may_cut_rows: bool) -> impl Iterator<Item = Window> {
+        let pixels = (RAW_STEP / (self.bands * self.sample_size)).max(1);
+        let rows = if window.width == self.width { (pixels / self.width).max(1) } else { 1 };
+        let columns = if may_cut_rows { pixels.min(window.width) } else { window.width };
+        window.parts(columns, rows)
+    }
+
+    /// Reads every band of a part that is one run of the file.
+    fn read_interleaved<'a>(
+        &self,
+        start: u64,
+        part: Window,
+        pixel_stride: usize,
+        scratch: &'a mut Buffer,
+    ) -> Result<Strided<'a>> {
+        let line_stride = self.width * self.bands;
+        let bytes = scratch.sized(part.pixels() * self.bands * self.sample_size);
+        let first_sample = part.y * line_stride + part.x * self.bands;
+        self.bytes.read(start + (first_sample * self.sample_size) as u64, bytes)?;
+        Ok(Strided { bytes, sample_size: self.sample_size, window: part, pixel_stride, line_stride })
     }
 
     /// Reads one band straight into its plane. Its rows are `stride` samples apart.
     fn read_rows(&self, start: u64, stride: usize, window: Window, plane: &mut [u8]) -> Result<()> {
         let run = if window.width == stride { window.pixels() } else { window.width };
-        let offset = |y: usize| start + ((y * stride + window.x) * self.sample_size) as u64;
-        plane
-            .chunks_mut(run * self.sample_size)
-            .zip(window.rows())
-            .try_for_each(|(run, y)| self.bytes.read(offset(y), run))
+        for (samples, y) in plane.chunks_mut(run * self.sample_size).zip(window.rows()) {
+            self.bytes.read(start + ((y * stride + window.x) * self.sample_size) as u64, samples)?;
+        }
+        Ok(())
     }
 }

@@ -79,7 +79,7 @@ proptest! {
         let (mut ours, mut theirs) = (format.lay_out_in(window, &mut ours).planes, format.lay_out_in(window, &mut theirs).planes);
         let direct = Direct::locate(&raster, &bands).unwrap().expect("this layout is read directly");
         direct.read(&bands, window, &mut ours, &mut Decoder::default()).unwrap();
-        raster.read_bands(&bands, window, &mut theirs, (&mut Buffer::default(), false)).unwrap();
+        raster.read_bands(&bands, window, &mut theirs, &mut Buffer::default(), 1).unwrap();
         prop_assert!(ours == theirs);
     }
 }
