@@ -67,7 +67,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._project(check_array(X, ensure_all_finite=False), backwards=True)
 
     def _keywords(self, command: str, **options: Any) -> Keywords:
-        return keywords(command, {"threads": self.threads, **options})
+        # As in scikit-learn, every finite value is data.
+        reading = {"nodata": "none"} if "nodata" in _core.options_of(command) else {}
+        return keywords(command, {"threads": self.threads, **reading, **options})
 
     def _take_in(self, X: NDArray[Any], earlier: _core.Summary | None) -> PCA:
         wanted: Any = self.n_components

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, refuse};
 use crate::methods::AnySolution;
-use crate::model::{Applied, Band, Model, Run, UsedBand};
+use crate::model::{Applied, Band, Model, ModelView, Run, UsedBand};
 use crate::options::common::*;
 use crate::options::{Command, OptionSpec, Options};
 use crate::pipeline::method::{Solved, Spec};
@@ -51,16 +51,16 @@ pub fn apply_owned<S: AnySolution>(model: Model<S>, sets: Vec<Input>, options: &
     let bands = job.opened.available().bands(&selection);
     let mut outcome = job.begin_with_saved(&model, &selection)?;
 
-    let saved_reading = model.reading.clone();
-    let held = spec.bytes_to_apply(model.view());
-    job.read_with(&saved_reading, held, &selection.used, |data, stream| {
-        model.run = Run { applied: Some(applied_to(&bands, &selection)), kept, ..job.opening_account(Some(data)) };
-        Writer::run(&job, data, stream, &mut outcome, kept, |writer| {
-            solution.solved_mut().write(model.view(), writer)
-        })?;
-        job.account_for(&mut model.run, data, stream.counts(), &bands);
-        Ok(())
+    let applied = Run { applied: Some(applied_to(&bands, &selection)), kept, ..job.opening_account(None) };
+    // The solution is told that this run applies it, and has not fitted it.
+    let view = ModelView { run: &applied, ..model.view() };
+    let run = job.read_as(view, spec, &selection.used, |data, stream| {
+        Writer::run(&job, data, stream, &mut outcome, kept, |writer| solution.solved_mut().write(view, writer))?;
+        let mut run = job.opening_account(Some(data));
+        job.account_for(&mut run, data, stream, &bands);
+        Ok(run)
     })?;
+    model.run = Run { applied: applied.applied, kept, ..run };
     model.run.decisions.extend(pairing_decisions(&bands, &model.bands));
     job.setup.finish(model.solved(solution), outcome)
 }

@@ -14,6 +14,8 @@ use crate::stream::Source;
 use crate::window::Window;
 
 const PRINTED_NAMES: usize = 24;
+/// An input of up to this many samples is scanned, which takes a moment.
+const SCANNED_SAMPLES: usize = 1 << 25;
 
 /// What the interfaces show of [`info`].
 pub const INFO: Command = Command {
@@ -36,15 +38,24 @@ pub struct Info {
     pub run: Run,
 }
 
-/// Says what would be used and skipped. It reads the whole input only if a band may be empty or constant.
+/// Says what would be used and skipped.
+///
+/// A large input is read whole only if a band may be empty or constant, so its undeclared fill is not always told.
 pub fn info<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Info> {
     let job = Setup::new(&INFO, options)?.open(vec![input.into()])?;
     let selection = job.opened.available().choose(job.listed())?;
     if job.opened.is_image() && !selection.used.is_empty() {
-        let data = job.opened.data(&selection.used, None, options, &job.setup.resources)?;
-        if all_vary_in_the_middle(data.source())? {
+        let search = job.fill_search(None);
+        let data = job.opened.data(&selection.used, &search.settings, options, &job.setup.resources)?;
+        let samples = data.source().layout().tiling.image.pixels() * selection.used.len();
+        if samples > SCANNED_SAMPLES && all_vary_in_the_middle(data.source())? {
             let bands = job.opened.available().bands(&selection);
-            return Ok(Info { bands, skipped: selection.skipped, run: job.opening_account(Some(&data)) });
+            let mut run = job.opening_account(Some(&data));
+            job.account_for_fill(&mut run, data.product_fill(), &bands);
+            if search.is_wanted {
+                run.decisions.push("Any other undeclared fill is found when all the pixels are read".into());
+            }
+            return Ok(Info { bands, skipped: selection.skipped, run });
         }
     }
     job.scan(job.listed(), Goal::Inspect, |fit| {

@@ -9,7 +9,7 @@ use crate::analysis::steps::Shifted;
 use crate::error::{Error, Result, refuse};
 use crate::message::message;
 use crate::methods::{AnySolution, SPECS};
-use crate::model::{Band, Component, Model, ModelView, ReadSettings, Run, results_in};
+use crate::model::{Band, Component, Model, ModelView, Run, results_in};
 use crate::number::SampleType;
 use crate::options::common::*;
 use crate::options::{Command, Options};
@@ -50,21 +50,16 @@ pub fn inverse_owned<S: AnySolution>(model: Model<S>, scores: Input, options: &O
     let (mut model, solution) = model.exchange(());
     let bands = job.opened.available().bands(&selection);
     let mut outcome = job.begin_with_saved(&model, &selection)?;
-    job.read_with(&as_declared(), held, &selection.used, |data, stream| {
+    job.read_plainly(held, &selection.used, |data, stream| {
         if matches!(data, Data::Scene(_)) && stream.layout().format.sample_types.contains(&SampleType::U8) {
             refuse!("these are 8-bit images, which are stretched and clipped; invert the file that " [scores] " writes");
         }
         Writer::run(&job, data, stream, &mut outcome, count, |writer| writer.write(outputs).map(drop))?;
         model.run = Run { applied: Some(applied_to(&bands, &selection)), kept: count, ..job.opening_account(Some(data)) };
-        job.account_for(&mut model.run, data, stream.counts(), &bands);
+        job.account_for(&mut model.run, data, stream, &bands);
         Ok(())
     })?;
     job.setup.finish(model.solved(solution), outcome)
-}
-
-/// Scores are read as their file declares them, whatever was decided about the bands that they came from.
-pub(super) fn as_declared() -> ReadSettings {
-    ReadSettings::default()
 }
 
 pub(super) fn invertible<S: AnySolution>(model: &Model<S>) -> Result<&[Component]> {

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::{INFO, MERGE};
 use crate::analysis::moments::Moments;
+use crate::analysis::scale;
 use crate::analysis::statistics::rows_of;
 use crate::error::{Error, Result, refuse};
 use crate::methods::{AnySolution, Pca};
 use crate::model::{Model, Run, Unsolved};
 use crate::options::Options;
 use crate::pipeline::method::Solved;
-use crate::pipeline::{Goal, Input, Origins, Setup};
+use crate::pipeline::{Goal, Input, Origins, Setup, magnitudes_of, other_units};
 use crate::select::same_bands;
 use crate::words::counted;
 
@@ -93,6 +94,11 @@ impl Summary {
             return Ok(if self.n() == 0 { other } else { self });
         }
         let other = other.with_bands(&same_bands(&self.0.bands, &other.0.bands)?);
+        // Batches of rows may differ as they like, but two images of the same bands do not.
+        let ratio = scale::mismatch(&magnitudes_of(&other.0.bands), &magnitudes_of(&self.0.bands));
+        if let Some(ratio) = ratio.filter(|_| self.0.run.is_image) {
+            return Err(Error::Data(other_units(ratio, "the other scenes'")));
+        }
         let pooled = self.moments().merge(other.moments());
         let n = Some(self.n().saturating_add(other.n()));
         let (mut model, other) = (self.0, other.0);

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::apply::kept_again;
-use super::inverse::{as_declared, invertible, restoring};
+use super::inverse::{invertible, restoring};
 use crate::chunk::{Chunk, Plane};
 use crate::error::{Result, refuse};
 use crate::kernel;
@@ -84,7 +84,7 @@ impl<S: AnySolution> Model<S> {
         let used = job.scores_of(self)?.used;
         let outputs = restoring(self.view(), &invertible(self)?[..used.len()]);
         let held = self.solution.spec().bytes_to_apply(self.view());
-        job.read_with(&as_declared(), held, &used, |data, stream| Cube::of(&outputs, data, stream))
+        job.read_plainly(held, &used, |data, stream| Cube::of(&outputs, data, stream))
     }
 }
 

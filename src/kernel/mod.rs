@@ -1,5 +1,6 @@
 //! The inner loops. Each is compiled for every instruction set and chosen at run time.
 
+mod extremes;
 mod gram;
 mod householder;
 mod layout;
@@ -13,6 +14,7 @@ mod text;
 mod transpose;
 mod validity;
 
+pub use extremes::next_extreme_block;
 pub use gram::{add_integer_products, add_products, has_integer_products, triangle};
 pub use householder::qr_update;
 pub use layout::{Strided, swap_bytes};

@@ -3,8 +3,8 @@
 use super::job::Job;
 use super::opened::Data;
 use crate::message::{Message, message};
-use crate::model::{Band, Run};
-use crate::stream::PixelCounts;
+use crate::model::{Band, Fill, Run};
+use crate::stream::{PixelCounts, Stream};
 use crate::words::{counted, grouped, listed};
 
 fn percent_of(part: u64, whole: u64) -> f64 {
@@ -23,9 +23,16 @@ impl Job<'_> {
         }
     }
 
+    pub fn account_for_fill(&self, run: &mut Run, fill: &[Fill], bands: &[Band]) {
+        let lines = super::fill::decisions(fill, bands, run.variable_noun());
+        run.decisions.extend(lines.iter().map(|line| self.setup.options.spell(line)));
+    }
+
     /// Adds what a pass over these bands counted.
-    pub fn account_for(&self, run: &mut Run, data: &Data, counts: &PixelCounts, bands: &[Band]) {
+    pub fn account_for(&self, run: &mut Run, data: &Data, stream: &Stream, bands: &[Band]) {
         let options = self.setup.options;
+        let counts = stream.counts();
+        self.account_for_fill(run, &[data.product_fill(), stream.fill()].concat(), bands);
         let noun = run.observation_noun();
         run.offered = Some(counts.offered);
         run.used = Some(counts.used);
@@ -47,14 +54,6 @@ impl Job<'_> {
             run.notes.push(options.spell(&message!(
                 "under half of the {noun}s are used ({every} of {some}), mostly for gaps in {worst}; "
                 [exclude] " leaves those out"
-            )));
-        }
-        if let Data::Scene(scene) = data
-            && let Some(value) = scene.doubtful_fill()
-        {
-            run.notes.push(options.spell(&message!(
-                "a corner holds {value} in every band, and counts as ground because the model knows no such fill; \
-                 if it is fill, add "[nodata = value]
             )));
         }
         if matches!(data, Data::Scene(scene) if scene.knows_clouds()) {

@@ -3,6 +3,7 @@
 use faer::Mat;
 
 use super::bands::{check_finite, constant_bands, empty_bands};
+use super::fill::Sequel;
 use super::job::{Job, Outcome, Setup};
 use super::method::{Method, Spec};
 use super::opened::{Data, Opened};
@@ -16,7 +17,7 @@ use crate::methods::AnySolution;
 use crate::model::Model;
 use crate::options::{Options, Solver, common};
 use crate::select::{Choice, Selection};
-use crate::stream::Stream;
+use crate::stream::{Inspection, Stream};
 use crate::words::counted;
 
 /// How far a scan's statistics are taken.
@@ -155,7 +156,9 @@ pub fn fit<'a, M: Method + AnySolution>(inputs: impl Into<FitInputs<'a>>, option
 }
 
 impl Job<'_> {
-    /// Scans the chosen bands, again without those that turn out empty or constant, and hands the result to `solve`.
+    /// Scans the chosen bands, and hands the result to `solve`.
+    ///
+    /// A clean input is scanned once. One with empty or constant bands, or undeclared fill, is scanned again without them.
     pub fn scan<T>(&self, choice: Choice, goal: Goal, solve: impl FnOnce(Fit) -> Result<T>) -> Result<T> {
         let mut selection = self.opened.available().choose(choice)?;
         if let Opened::Rasters(catalogue) = &self.opened {
@@ -171,35 +174,56 @@ impl Job<'_> {
             self.drop_bands(&mut selection, &constant, goal)?;
             return solve(self.assemble(whole.of_bands(&selection.used), selection, None, outcome, goal));
         }
-        loop {
-            let data = self.opened.data(&selection.used, None, self.setup.options, &self.setup.resources)?;
-            let plan = self.scan_plan(goal);
+        let plan = self.scan_plan(goal);
+        let mut search = self.fill_search(None);
+        'opening: loop {
+            let data =
+                self.opened.data(&selection.used, &search.settings, self.setup.options, &self.setup.resources)?;
             let mut stream = plan.stream(data.source(), &self.setup.resources)?;
-            let Scanned { statistics, sample, image_samples } = plan.scan(&mut stream)?;
-
-            let bands = self.opened.available().bands(&selection);
-            if self.drop_bands(&mut selection, &empty_bands(stream.counts()), goal)? {
-                continue;
-            }
-            if stream.counts().used < 2 && goal.spec().is_some() {
-                return Err(Error::Data(self.shortage(stream.counts(), &bands)));
-            }
-            if let Some(statistics) = &statistics {
-                check_finite(statistics, &bands)?;
-                let keeps_constant = matches!(goal, Goal::Summarise);
-                if !keeps_constant && self.drop_bands(&mut selection, &constant_bands(statistics), goal)? {
-                    continue;
+            let Scanned { statistics, sample, image_samples } = loop {
+                search.apply_to(&mut stream, &data);
+                if search.is_wanted {
+                    stream.inspect_next_pass(Inspection { pattern: None });
                 }
-            }
-            let nothing = || Statistics::new(Some(0), Mat::zeros(bands.len(), bands.len()), vec![0.0; bands.len()]);
+                let scanned = plan.scan(&mut stream)?;
+                if self.drop_dead_bands(&mut selection, &stream, scanned.statistics.as_ref(), goal)? {
+                    search = self.fill_search(None);
+                    continue 'opening;
+                }
+                match search.judge(&data, &stream.take_findings().tails, &scanned.sample)? {
+                    Sequel::Nothing => break scanned,
+                    Sequel::Repeat => {}
+                    Sequel::Reread => continue 'opening,
+                }
+            };
+            let count = selection.used.len();
+            let statistics =
+                statistics.unwrap_or_else(|| Statistics::new(Some(0), Mat::zeros(count, count), vec![0.0; count]));
+            check_finite(&statistics, &self.opened.available().bands(&selection))?;
             let observations = Observations { stream, sample, image_samples, data: &data };
-            return solve(self.assemble(
-                statistics.unwrap_or_else(nothing),
-                selection,
-                Some(observations),
-                outcome,
-                goal,
-            ));
+            return solve(self.assemble(statistics, selection, Some(observations), outcome, goal));
+        }
+    }
+
+    /// Leaves out the bands that a scan found empty or constant, and returns whether there were any.
+    fn drop_dead_bands(
+        &self,
+        selection: &mut Selection,
+        stream: &Stream,
+        statistics: Option<&Statistics>,
+        goal: Goal,
+    ) -> Result<bool> {
+        if self.drop_bands(selection, &empty_bands(stream.counts()), goal)? {
+            return Ok(true);
+        }
+        if stream.counts().used < 2 && goal.spec().is_some() {
+            return Err(Error::Data(self.shortage(stream.counts(), &self.opened.available().bands(selection))));
+        }
+        match statistics {
+            Some(statistics) if !matches!(goal, Goal::Summarise) => {
+                self.drop_bands(selection, &constant_bands(statistics), goal)
+            }
+            _ => Ok(false),
         }
     }
 
@@ -236,13 +260,12 @@ impl Job<'_> {
             ..Model::default()
         };
         if let Some(Observations { data, stream, .. }) = &observations {
-            self.account_for(&mut model.run, data, stream.counts(), &model.bands);
+            self.account_for(&mut model.run, data, stream, &model.bands);
             for band in &mut model.bands {
                 band.mean = Some(0.0);
             }
-            if let Data::Scene(scene) = data {
-                model.reading = scene.reading.clone();
-            }
+            model.reading.fill = [data.product_fill(), stream.fill()].concat();
+            model.reading.alpha_mask = matches!(data, Data::Scene(scene) if scene.has_alpha_mask());
         }
         model.reading.layers = self.opened.available().sets.clone();
         model.reading.nodata = options.nodata.map(|value| value.to_string());

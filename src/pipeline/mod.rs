@@ -4,6 +4,7 @@
 
 mod account;
 mod bands;
+mod fill;
 mod fit;
 mod folder;
 mod input;
@@ -22,4 +23,5 @@ pub use folder::Origins;
 pub use input::{Input, Sets};
 pub use job::{Job, Outcome, Setup, memory_budget};
 pub use opened::Data;
+pub use project::{magnitudes_of, other_units};
 pub use write::{Writer, make_room_for};

@@ -165,11 +165,11 @@ impl<'a> Opened<'a> {
         Origins { sets, read: self.files_read(used) }
     }
 
-    /// `saved` holds the decisions of a model that is being applied.
+    /// `settings` are what a saved model or an earlier pass has decided.
     pub fn data(
         &self,
         used: &[usize],
-        saved: Option<&ReadSettings>,
+        settings: &ReadSettings,
         options: &Options,
         resources: &Resources,
     ) -> Result<Data<'_>> {
@@ -177,10 +177,10 @@ impl<'a> Opened<'a> {
             let count = counted(used.len(), self.noun());
             refuse!("{count} is past the limit of {MAX_BANDS}; pick some with "[bands]);
         }
-        let no_data: Option<NoData> = options.nodata.or_else(|| saved?.nodata.as_ref()?.parse().ok());
+        let no_data: Option<NoData> = options.nodata.or_else(|| settings.nodata.as_ref()?.parse().ok());
         Ok(match self {
             Self::Rasters(catalogue) => {
-                Data::Scene(Box::new(Scene::new(catalogue, used, (no_data, saved), options, resources)?))
+                Data::Scene(Box::new(Scene::new(catalogue, used, no_data, settings, options, resources)?))
             }
             Self::Table(table, _) => Data::Table(Box::new(Rows::new(table, used, no_data.and_then(NoData::value)))),
             Self::Arrays(arrays, _) => Data::Arrays(Arrays::new(arrays, used, no_data)?, &arrays[0]),

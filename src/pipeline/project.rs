@@ -1,12 +1,21 @@
 //! Reading an input for a model that already exists.
 
+use super::fill::Sequel;
 use super::job::Job;
 use super::method::Spec;
 use super::opened::Data;
-use crate::error::{Result, refuse};
-use crate::model::{ModelView, ReadSettings};
+use crate::analysis::fill::SAMPLE_PIXELS;
+use crate::analysis::sample::{Pattern, Sample, Shape};
+use crate::analysis::scale;
+use crate::error::{Error, Result, refuse};
+use crate::message::{Message, message};
+use crate::model::{Band, ModelView, ReadSettings};
 use crate::select::{Choice, Selection};
-use crate::stream::Stream;
+use crate::stream::{Inspection, Stream};
+use crate::words::grouped;
+
+/// The most memory that the sample of an applied model takes. It only has to show fill and the size of the values.
+const SAMPLE_BYTES: usize = 1 << 20;
 
 impl Job<'_> {
     /// The input's bands that stand for the model's.
@@ -17,29 +26,91 @@ impl Job<'_> {
         self.opened.available().choose(Choice::Like { bands: spec.input_bands(model), reading: model.reading })
     }
 
-    /// Reads some bands as the model's own scene was read, and hands them to `work`.
+    /// Reads some bands as the model's own scene was read, and has `work` make one pass or more over them.
+    ///
+    /// There is no scan before it, so the input is inspected on the way. If it has fill that the model's scene had not,
+    /// the work is done again without that. If its values are of quite another size, it is refused.
     pub fn read_as<T>(
         &self,
         model: ModelView,
         spec: &Spec,
         used: &[usize],
-        work: impl FnOnce(&Data, &mut Stream) -> Result<T>,
+        mut work: impl FnMut(&Data, &mut Stream) -> Result<T>,
     ) -> Result<T> {
-        self.read_with(model.reading, spec.bytes_to_apply(model), used, work)
+        let mut search = self.fill_search(Some(model.reading));
+        // A model of two sets may be applied to its first alone.
+        search.settings.fill.retain(|fill| fill.bands.iter().all(|&band| band < used.len()));
+        // Rows in memory come in batches of any size and spread, as scikit-learn hands them over.
+        let checks_scale = self.opened.is_image() || self.setup.has_folder();
+        loop {
+            let data = self.opened.data(used, &search.settings, self.setup.options, &self.setup.resources)?;
+            let mut stream = self.stream_of(&data, spec.bytes_to_apply(model))?;
+            search.apply_to(&mut stream, &data);
+            if !search.is_wanted && !checks_scale {
+                return work(&data, &mut stream);
+            }
+            let layout = stream.layout();
+            let wanted = SAMPLE_PIXELS.min(SAMPLE_BYTES / layout.format.pixel_bytes());
+            let image = layout.tiling.image;
+            let pattern = Pattern::new(Shape::Scattered, image, image.pixels() as u64, wanted);
+            stream.inspect_next_pass(Inspection { pattern: Some(pattern) });
+            let result = work(&data, &mut stream)?;
+
+            let findings = stream.take_findings();
+            let sample = findings.picked.into_sample(pattern, &layout.format);
+            if search.judge(&data, &findings.tails, &sample)? == Sequel::Nothing {
+                if checks_scale {
+                    check_scale(&sample, spec.input_bands(model))?;
+                }
+                return Ok(result);
+            }
+        }
     }
 
-    /// Reads some bands with these settings, while the job holds `held` bytes of its budget.
-    pub fn read_with<T>(
+    /// Reads some bands just as they are declared, while the job holds `held` bytes of its budget.
+    pub fn read_plainly<T>(
         &self,
-        settings: &ReadSettings,
         held: usize,
         used: &[usize],
         work: impl FnOnce(&Data, &mut Stream) -> Result<T>,
     ) -> Result<T> {
-        let data = self.opened.data(used, Some(settings), self.setup.options, &self.setup.resources)?;
-        let mut stream = Stream::new(data.source(), &self.setup.resources, held, false);
-        // What is held is refused now, before the work of making the outputs.
-        stream.make_room(Default::default())?;
-        work(&data, &mut stream)
+        let data = self.opened.data(used, &ReadSettings::default(), self.setup.options, &self.setup.resources)?;
+        work(&data, &mut self.stream_of(&data, held)?)
     }
+
+    fn stream_of<'d>(&'d self, data: &'d Data, held: usize) -> Result<Stream<'d>> {
+        let mut stream = Stream::new(data.source(), &self.setup.resources, held, false);
+        // A model that does not fit is refused now, before the work of making its outputs.
+        stream.make_room(Default::default())?;
+        Ok(stream)
+    }
+}
+
+/// Refuses a sample whose values cannot be in the units of these bands.
+fn check_scale(sample: &Sample, bands: &[Band]) -> Result<()> {
+    let (planes, count) = (sample.chunk().planes, sample.places.len());
+    let magnitude = |band: usize| {
+        let (plane, units) = (planes[band], sample.format.units[band]);
+        let squares: f64 = (0..count).map(|pixel| units.measured(plane.at(pixel)).powi(2)).sum();
+        (squares / count as f64).sqrt()
+    };
+    let magnitudes: Vec<f64> = (0..bands.len()).map(magnitude).collect();
+    match scale::mismatch(&magnitudes, &magnitudes_of(bands)) {
+        Some(ratio) => Err(Error::Data(other_units(ratio, "the model's"))),
+        None => Ok(()),
+    }
+}
+
+pub fn magnitudes_of(bands: &[Band]) -> Vec<f64> {
+    bands.iter().map(|band| scale::magnitude(band.mean.unwrap_or(0.0), band.variance)).collect()
+}
+
+/// Says that some values are `ratio` times `others`.
+pub fn other_units(ratio: f64, others: &str) -> Message {
+    let (times, way) = if ratio > 1.0 { (ratio, "larger") } else { (ratio.recip(), "smaller") };
+    let times = grouped(times.round() as u64);
+    message!(
+        "in every band the values are far {way} than {others}, about {times} times, so they are in other units; \
+         rescale them, or bring them into the same units with normalize"
+    )
 }

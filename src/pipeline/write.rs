@@ -78,6 +78,7 @@ impl<'a, 'stream> Writer<'a, 'stream> {
         let options = job.setup.options;
         let destination = if job.opened.is_image() { Destination::Rasters } else { Destination::Table };
         let selection = OutputSelection { destination, count, scores: options.scores, denoise: options.denoise };
+        outcome.report.previews.clear();
         let mut writer = Self { selection, job, data, stream, outcome, conversions: Vec::new() };
         write(&mut writer)?;
         writer.stream.release();

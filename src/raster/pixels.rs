@@ -1,7 +1,5 @@
 //! Reading some bands of one file, by the fastest way that is right for it.
 
-use std::sync::Mutex;
-
 use super::Raster;
 use super::direct::{Decoder, Direct};
 use super::integrity::Checksums;
@@ -34,8 +32,6 @@ pub struct Pixels<'a> {
     /// Of what is read through GDAL.
     checksums: Checksums,
     slabs: Option<Slabs>,
-    /// Blocks that [`Self::peek`] decoded, until a chunk asks for them.
-    peeked: Mutex<Vec<(Window, Buffer)>>,
 }
 
 impl<'a> Pixels<'a> {
@@ -53,7 +49,7 @@ impl<'a> Pixels<'a> {
         if direct.is_some() && masks.is_empty() {
             raster.handles.clear();
         }
-        Ok(Self { raster, format, bands, masks, direct, checksums, slabs: None, peeked: Mutex::default() })
+        Ok(Self { raster, format, bands, masks, direct, checksums, slabs: None })
     }
 
     /// The least that can be decoded at a time. `None` where any window can be read by itself.
@@ -102,20 +98,6 @@ impl<'a> Pixels<'a> {
             .is_some_and(|slabs| slabs.tiling.touching(window).any(|index| slabs.get(index).is_loading()))
     }
 
-    /// Every plane's value at one pixel. With `keep`, a block that is slow to decode is not decoded again for its chunk.
-    pub fn peek(&self, (x, y): (usize, usize), keep: bool, scratch: &mut Scratch) -> Result<Vec<f64>> {
-        let (pixel, mut samples) = (Window { x, y, width: 1, height: 1 }, Buffer::default());
-        let keep =
-            keep && self.direct.is_none() && self.slabs.is_none() && (1 << 20..=4 << 20).contains(&self.block_bytes());
-        let blocks = Tiling::new(self.raster.grid.width, self.raster.grid.height, self.raster.block);
-        let window = if keep { blocks.window(blocks.index_of(pixel)) } else { pixel };
-        self.read(window, &mut self.format.lay_out_in(window, &mut samples).planes, scratch)?;
-        let values =
-            self.format.planes(window, samples.bytes()).iter().map(|plane| plane.at(window.index(x, y))).collect();
-        self.peeked.lock().expect("no panic under this lock").extend(keep.then_some((window, samples)));
-        Ok(values)
-    }
-
     fn copy(&self, (part, samples): (Window, &Buffer), window: Window, planes: &mut [&mut [u8]]) {
         for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes) {
             part.copy(from.bytes, window, into, from.sample_type.size());
@@ -123,12 +105,6 @@ impl<'a> Pixels<'a> {
     }
 
     pub fn read(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
-        let peeked =
-            self.peeked.lock().expect("no panic under this lock").extract_if(.., |block| block.0 == window).last();
-        if let Some((block, samples)) = peeked {
-            self.copy((block, &samples), window, planes);
-            return Ok(());
-        }
         let Some(slabs) = &self.slabs else { return self.decode(window, planes, scratch) };
         for index in slabs.tiling.touching(window) {
             let (slab, part) = (slabs.get(index), slabs.tiling.window(index));

@@ -5,6 +5,7 @@ use gdal::raster::GdalType;
 use super::align::Frame;
 use super::placement::{Overlay, Placement};
 use super::resample::{Resampler, Taps};
+use crate::analysis::tails::Tails;
 use crate::buffer::Buffer;
 use crate::chunk::{Format, Plane};
 use crate::error::{Error, Result};
@@ -57,6 +58,8 @@ pub struct InputScratch {
     valid: Buffer,
     source_masks: Masks,
     resampler: Resampler,
+    /// If there is one for each band of the input, each takes in the values that are resampled.
+    pub tails: Vec<Tails>,
 }
 
 /// An input's alpha band and stored masks in one window, as 0 and 1.
@@ -281,6 +284,9 @@ impl<'a> Input<'a> {
             }
             for mask in self.masks_of(band, &scratch.source_masks).into_iter().flatten() {
                 kernel::and(valid, mask);
+            }
+            if let Some(tails) = scratch.tails.get_mut(band) {
+                tails.add(sources[band], valid);
             }
             match &taps {
                 Some(taps) => {

@@ -27,48 +27,56 @@ mod time;
 pub use catalogue::Catalogue;
 pub use paths::is_product_metadata;
 
+use std::collections::BTreeMap;
+
 use self::align::Frame;
+use self::catalogue::Layer;
 use self::clouds::Clouds;
-use self::fill::Missing;
-use self::input::Input;
+use self::input::{Input, Rule};
+use crate::analysis::fill::Stack;
 use crate::chunk::Format;
 use crate::error::Result;
-use crate::model::ReadSettings;
+use crate::message::Message;
+use crate::model::{Fill, ReadSettings};
 use crate::number::{SampleType, Units};
 use crate::options::{Bounds, NoData, Options};
-use crate::raster::{BandFacts, CacheLimit, Grid};
+use crate::raster::{BandFacts, CacheLimit, Grid, Mask};
 use crate::stream::{Layout, Reader, Resources, Source};
 use crate::words::listed;
 
 /// The chosen bands of a catalogue, as one source.
 pub struct Scene<'a> {
     pub grid: Grid,
-    /// What `apply` has to repeat.
-    pub reading: ReadSettings,
+    /// The codes that its products write for no measurement.
+    pub product_fill: Vec<Fill>,
     /// One line for each decision.
-    pub decisions: Vec<crate::Message>,
+    pub decisions: Vec<Message>,
     layout: Layout,
+    /// One for each band.
+    layers: Vec<&'a Layer>,
+    rules: Vec<Rule>,
+    /// One for each file.
     inputs: Vec<Input<'a>>,
-    missing: Missing,
     mask: Option<Input<'a>>,
     clouds: Clouds<'a>,
     mask_clouds: bool,
-    /// On a rotated grid, the window around `--bounds` also holds pixels outside them.
+    /// On a rotated grid, the window around the bounds also holds pixels outside them.
     skew_bounds: Option<Bounds>,
     has_every_core: bool,
     _cache: CacheLimit,
 }
 
 impl<'a> Scene<'a> {
-    /// `used` are indexes of the catalogue's layers. `like` holds the decisions of a model that is being applied.
+    /// `used` are indexes of the catalogue's layers. `settings` are what a saved model or an earlier pass has decided.
     pub fn new(
         catalogue: &'a Catalogue,
         used: &[usize],
-        (no_data, like): (Option<NoData>, Option<&ReadSettings>),
+        no_data: Option<NoData>,
+        settings: &ReadSettings,
         options: &Options,
         resources: &Resources,
     ) -> Result<Self> {
-        let layers: Vec<_> = used.iter().map(|&index| &catalogue.layers[index]).collect();
+        let layers: Vec<&Layer> = used.iter().map(|&index| &catalogue.layers[index]).collect();
         let rasters: Vec<_> = layers.iter().map(|layer| &catalogue.rasters[layer.raster]).collect();
         let facts: Vec<_> = layers.iter().zip(&rasters).map(|(layer, raster)| &raster.bands[layer.band]).collect();
         let frame = Frame::choose(&rasters, options)?;
@@ -76,103 +84,105 @@ impl<'a> Scene<'a> {
         let mut files: Vec<usize> = layers.iter().map(|layer| layer.raster).collect();
         files.sort_unstable();
         files.dedup();
-        let mut inputs = resources.workers.map(usize::MAX, &files, |&file| {
-            let members = layers.iter().enumerate().filter(|(_, layer)| layer.raster == file);
-            let alpha = catalogue.alpha_mask(file, used, like.is_some_and(|reading| reading.alpha_mask));
-            Input::new(
-                &catalogue.rasters[file],
-                members.map(|(slot, layer)| (slot, layer.band)),
-                alpha,
-                &frame,
-                options.resampling,
-            )
-        })?;
+        let open_input = |&file: &usize| {
+            let own = layers.iter().enumerate().filter(|(_, layer)| layer.raster == file);
+            let members = own.map(|(band, layer)| (band, layer.band));
+            let alpha = catalogue.alpha_mask(file, used, settings.alpha_mask);
+            Input::new(&catalogue.rasters[file], members, alpha, &frame, options.resampling)
+        };
+        let mut inputs = resources.workers.map(usize::MAX, &files, open_input)?;
         let mut mask = catalogue.mask.as_ref().map(|raster| Input::gate(raster, 0, &frame)).transpose()?;
         let mut clouds = Clouds::new(catalogue, used, &frame, options.mask_clouds)?;
 
-        let mut format = Format {
-            sample_types: vec![SampleType::U8; used.len()],
+        let format = Format {
+            sample_types: by_band(&inputs, |input, place| input.sample_type(place)),
             units: facts.iter().map(|band| band.units).collect(),
         };
-        for input in &inputs {
-            input
-                .slots
-                .iter()
-                .enumerate()
-                .for_each(|(plane, &slot)| format.sample_types[slot] = input.sample_type(plane));
-        }
         let mut all: Vec<_> = inputs.iter_mut().chain(&mut mask).chain(clouds.inputs_mut()).collect();
         let (layout, cache) = chunking::plan(&frame.grid, format, &mut all, resources)?;
 
-        let missing = Missing::decide(
-            &inputs,
-            &layers,
-            &used.iter().map(|&layer| catalogue.product_fill(layer)).collect::<Vec<_>>(),
-            &facts,
-            no_data,
-            like,
-            resources,
-        )?;
-        let names: Vec<&str> =
-            used.iter().map(|&index| catalogue.available.candidates[index].band.name.as_str()).collect();
-        let mut decisions = [missing.decisions(&names), account(&inputs, &facts, &names)].concat();
-        decisions.extend(frame.cropped.then(|| "Cropped to the area that every band covers".into()));
-        decisions.extend(catalogue.mask.as_ref().map(|mask| format!("Masked by {}", mask.address.file_name())));
-        let reading = ReadSettings {
-            fill: missing.inferred.clone(),
-            alpha_mask: inputs.iter().any(|input| input.has_alpha),
-            ..ReadSettings::default()
-        };
-        let mask_clouds = options.mask_clouds;
-        let skew_bounds =
-            options.bounds.filter(|_| frame.grid.placement.0[2] != 0.0 || frame.grid.placement.0[4] != 0.0);
+        let product_fill = if no_data.is_none() { fill::of_products(catalogue, used) } else { Vec::new() };
+        let mut rules = fill::rules(facts.iter().map(|band| band.no_data), no_data, &product_fill);
+        fill::keep_out_of_blends(&mut rules, &inputs, &settings.fill);
+
+        let names: Vec<&str> = used.iter().map(|&index| &*catalogue.available.candidates[index].band.name).collect();
+        let mut decisions = catalogue.decisions.clone();
+        decisions.extend(treatments(&inputs, &facts, &names).into_iter().map(Message::from));
+        if frame.cropped {
+            decisions.push("Cropped to the area that every band covers".into());
+        }
+        if let Some(mask) = &catalogue.mask {
+            decisions.push(format!("Masked by {}", mask.address.file_name()).into());
+        }
+        let [_, _, row_rotation, _, column_rotation, _] = frame.grid.placement.0;
         Ok(Self {
             grid: frame.grid,
-            reading,
-            decisions: catalogue.decisions.iter().cloned().chain(decisions.into_iter().map(Into::into)).collect(),
+            product_fill,
+            decisions,
             layout,
+            layers,
+            rules,
             inputs,
-            missing,
             mask,
             clouds,
-            mask_clouds,
-            skew_bounds,
+            mask_clouds: options.mask_clouds,
+            skew_bounds: options.bounds.filter(|_| row_rotation != 0.0 || column_rotation != 0.0),
             has_every_core: resources.workers.has_every_core,
             _cache: cache,
         })
     }
 
-    pub fn doubtful_fill(&self) -> Option<f64> {
-        self.missing.doubtful
-    }
-
     pub fn knows_clouds(&self) -> bool {
         !self.clouds.is_empty()
     }
+
+    pub fn has_alpha_mask(&self) -> bool {
+        self.inputs.iter().any(|input| input.has_alpha)
+    }
+
+    pub fn resamples(&self, band: usize) -> bool {
+        self.inputs.iter().any(|input| input.is_resampled() && input.slots.contains(&band))
+    }
+
+    /// Each band's type in its file.
+    pub fn stored_types(&self) -> Vec<SampleType> {
+        by_band(&self.inputs, |input, place| input.pixels.format.sample_types[place])
+    }
+
+    /// The groups of bands that share a footprint.
+    pub fn stacks(&self) -> Vec<Stack> {
+        fill::stacks(&self.layers)
+    }
+}
+
+/// Something of each band, in the scene's order, from its input and its place in that.
+fn by_band<T>(inputs: &[Input], of: impl Fn(&Input, usize) -> T) -> Vec<T> {
+    let mut all = BTreeMap::new();
+    for input in inputs {
+        all.extend(input.slots.iter().enumerate().map(|(place, &band)| (band, of(input, place))));
+    }
+    all.into_values().collect()
 }
 
 /// What is done to the bands on their way in.
-fn account(inputs: &[Input], facts: &[&BandFacts], names: &[&str]) -> Vec<String> {
-    let mut treated: Vec<(String, usize)> = Vec::new();
-    for input in inputs {
-        treated
-            .extend(input.treatment().iter().flat_map(|way| input.slots.iter().map(move |&slot| (way.clone(), slot))));
+fn treatments(inputs: &[Input], facts: &[&BandFacts], names: &[&str]) -> Vec<String> {
+    let mut treated: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (treatment, name) in by_band(inputs, |input, _| input.treatment()).into_iter().zip(names) {
+        if let Some(treatment) = treatment {
+            treated.entry(treatment).or_default().push(name);
+        }
     }
-    treated.sort();
-    let line =
-        |same: &[(String, usize)]| format!("{}: {}", same[0].0, listed(same.iter().map(|band| names[band.1]), 8));
-    let mut lines: Vec<String> = treated.chunk_by(|a, b| a.0 == b.0).map(line).collect();
-    let mislabelled = facts.iter().zip(names).filter(|(band, _)| band.tagged_alpha);
-    lines.extend(mislabelled.map(|(_, name)| format!("{name} is tagged as alpha, and is used as data")));
-    lines.extend(
-        facts
-            .iter()
-            .any(|band| band.mask != crate::raster::Mask::None)
-            .then(|| "The mask stored with the bands is applied".into()),
-    );
-    lines.extend(
-        facts.iter().any(|band| band.units != Units::PLAIN).then(|| "Scale and offset tags are applied".into()),
-    );
+    let mut lines: Vec<String> =
+        treated.iter().map(|(treatment, names)| format!("{treatment}: {}", listed(names, 8))).collect();
+    for (_, name) in facts.iter().zip(names).filter(|(band, _)| band.tagged_alpha) {
+        lines.push(format!("{name} is tagged as alpha, and is used as data"));
+    }
+    if facts.iter().any(|band| band.mask != Mask::None) {
+        lines.push("The mask stored with the bands is applied".into());
+    }
+    if facts.iter().any(|band| band.units != Units::PLAIN) {
+        lines.push("Scale and offset tags are applied".into());
+    }
     lines
 }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::Scene;
 use super::input::{Input, InputScratch, Masks, Rule};
+use crate::analysis::tails::Tails;
 use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Plane};
 use crate::error::Result;
@@ -16,10 +17,12 @@ pub struct SceneReader<'a> {
     scene: &'a Scene<'a>,
     scratch: InputScratch,
     valid_mask: ValidMaskBuilder,
-    /// One for each input, and a last one for gates.
+    /// One for each input: its alpha band and stored masks, and the tails of its bands if those are resampled.
     masks: Vec<Masks>,
-    gate: Buffer,
-    /// Where `--mask` and `--bounds` allow; empty if they allow everything.
+    tails: Vec<Vec<Tails>>,
+    /// Holds the user's mask, or a quality layer.
+    flags: Buffer,
+    /// Where the mask and the bounds allow; empty if they allow everything.
     allowed: Vec<u8>,
 }
 
@@ -27,126 +30,126 @@ impl<'a> SceneReader<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
         let mut scratch = InputScratch::default();
         scratch.decoding.may_borrow_a_core = scene.has_every_core;
+        let tails = |input: &Input| vec![Tails::default(); if input.is_resampled() { input.slots.len() } else { 0 }];
         Self {
             scene,
             scratch,
             valid_mask: ValidMaskBuilder::default(),
-            masks: (0..=scene.inputs.len()).map(|_| Masks::default()).collect(),
-            gate: Buffer::default(),
+            masks: scene.inputs.iter().map(|_| Masks::default()).collect(),
+            tails: scene.inputs.iter().map(tails).collect(),
+            flags: Buffer::default(),
             allowed: Vec::new(),
         }
     }
 
-    fn read_gate(&mut self, input: &Input, window: Window, rule: Rule) -> Result<(Plane<'_>, &Masks)> {
-        let (sample_type, masks) = (input.sample_type(0), self.masks.last_mut().expect("one is for gates"));
-        let bytes = self.gate.sized(window.pixels() * sample_type.size());
-        input.read(window, &mut [bytes], &[rule], masks, &mut self.scratch)?;
-        Ok((Plane { sample_type, bytes }, masks))
+    fn allow_by_mask(&mut self, mask: &Input, window: Window) -> Result<()> {
+        let invalid = Invalid::of([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
+        let sample_type = mask.sample_type(0);
+        let bytes = self.flags.sized(window.pixels() * sample_type.size());
+        let mut own_masks = Masks::default();
+        mask.read(window, &mut [bytes], &[Rule { invalid, shared_fill: None }], &mut own_masks, &mut self.scratch)?;
+        self.allowed.resize(window.pixels(), 0);
+        kernel::mark_valid(Plane { sample_type, bytes }, invalid, &mut self.allowed);
+        for stored in mask.masks_of(0, &own_masks).into_iter().flatten() {
+            kernel::and(&mut self.allowed, stored);
+        }
+        Ok(())
     }
 
-    fn find_allowed(&mut self, window: Window) -> Result<()> {
-        let (scene, mut allowed) = (self.scene, std::mem::take(&mut self.allowed));
-        allowed.clear();
-        if let Some(mask) = &scene.mask {
-            let invalid = Invalid::of([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
-            allowed.resize(window.pixels(), 0);
-            let (plane, masks) = self.read_gate(mask, window, Rule { invalid, shared_fill: None })?;
-            kernel::mark_valid(plane, invalid, &mut allowed);
-            mask.masks_of(0, masks).into_iter().flatten().for_each(|stored| kernel::and(&mut allowed, stored));
+    fn allow_by_bounds(&mut self, Bounds([left, bottom, right, top]): Bounds, window: Window) {
+        self.allowed.resize(window.pixels(), 1);
+        for row in window.rows() {
+            for column in window.columns() {
+                let [x, y] = self.scene.grid.placement.apply([column as f64 + 0.5, row as f64 + 0.5]);
+                let is_inside = (left..right).contains(&x) && (bottom..top).contains(&y);
+                self.allowed[window.index(column, row)] &= u8::from(is_inside);
+            }
         }
-        if let Some(Bounds([left, bottom, right, top])) = scene.skew_bounds {
-            allowed.resize(window.pixels(), 1);
-            let centres = window.rows().flat_map(|y| {
-                window.columns().map(move |x| scene.grid.placement.apply([x as f64 + 0.5, y as f64 + 0.5]))
-            });
-            allowed.iter_mut().zip(centres).for_each(|(allowed, [x, y])| {
-                *allowed &= u8::from((left..right).contains(&x) && (bottom..top).contains(&y))
-            });
-        }
-        self.allowed = allowed;
-        Ok(())
     }
 
     fn read_bands(&mut self, chunk: &mut ChunkMut) -> Result<()> {
-        let Scene { inputs, missing, .. } = self.scene;
-        let mut waiting: VecDeque<(usize, bool)> = (0..inputs.len()).map(|index| (index, false)).collect();
-        while let Some((index, deferred)) = waiting.pop_front() {
-            let input = &inputs[index];
-            if !deferred && input.is_busy(chunk.window) {
+        // A file whose block another worker is decoding is put off once, since the others can be read meanwhile.
+        let mut waiting: VecDeque<(usize, bool)> = (0..self.scene.inputs.len()).map(|index| (index, false)).collect();
+        while let Some((index, was_put_off)) = waiting.pop_front() {
+            if !was_put_off && self.scene.inputs[index].is_busy(chunk.window) {
                 waiting.push_back((index, true));
-                continue;
+            } else {
+                self.read_input(index, chunk)?;
             }
-            let mut planes: Vec<&mut [u8]> =
-                input.slots.iter().map(|&slot| std::mem::take(&mut chunk.planes[slot])).collect();
-            let rules: Vec<Rule> = input.slots.iter().map(|&slot| missing.rules[slot]).collect();
-            input.read(chunk.window, &mut planes, &rules, &mut self.masks[index], &mut self.scratch)?;
-            input.slots.iter().zip(planes).for_each(|(&slot, plane)| chunk.planes[slot] = plane);
         }
         Ok(())
     }
 
-    fn valid_mask(&mut self, chunk: &mut ChunkMut) -> PixelCounts {
-        let (scene, pixels) = (self.scene, chunk.window.pixels());
-        let plane =
-            |slot: usize| Plane { sample_type: scene.layout.format.sample_types[slot], bytes: chunk.planes[slot] };
-
-        // For each band, where it is not the fill that it shares with others.
-        let (mut not_fill, mut fill_of): (Vec<Vec<u8>>, _) = (Vec::new(), vec![None; chunk.planes.len()]);
-        for fill in scene.missing.shared() {
-            let mut ground = kernel::differs_from(fill.bands.iter().map(|&slot| (plane(slot), fill.value)), pixels);
-            if ground.contains(&0) {
-                let mut earlier: Vec<usize> =
-                    fill.bands.iter().filter_map(|&slot| fill_of[slot].replace(not_fill.len())).collect();
-                earlier.dedup();
-                earlier.into_iter().for_each(|earlier| kernel::and(&mut ground, &not_fill[earlier]));
-                not_fill.push(ground);
-            }
+    fn read_input(&mut self, index: usize, chunk: &mut ChunkMut) -> Result<()> {
+        let input = &self.scene.inputs[index];
+        let rules: Vec<Rule> = input.slots.iter().map(|&band| self.scene.rules[band]).collect();
+        let mut planes: Vec<&mut [u8]> =
+            input.slots.iter().map(|&band| std::mem::take(&mut chunk.planes[band])).collect();
+        std::mem::swap(&mut self.scratch.tails, &mut self.tails[index]);
+        input.read(chunk.window, &mut planes, &rules, &mut self.masks[index], &mut self.scratch)?;
+        std::mem::swap(&mut self.scratch.tails, &mut self.tails[index]);
+        for (&band, plane) in input.slots.iter().zip(planes) {
+            chunk.planes[band] = plane;
         }
+        Ok(())
+    }
+
+    fn mark_valid(&mut self, chunk: &mut ChunkMut) -> PixelCounts {
+        let scene = self.scene;
+        let allowed = Some(&self.allowed[..]).filter(|allowed| !allowed.is_empty());
         self.valid_mask.begin(chunk.planes.len(), chunk.valid);
         for (input, masks) in scene.inputs.iter().zip(&self.masks) {
-            for (band, &slot) in input.slots.iter().enumerate() {
-                let ([alpha, stored], allowed) =
-                    (input.masks_of(band, masks), Some(&self.allowed[..]).filter(|allowed| !allowed.is_empty()));
-                let invalid = if input.is_resampled() { Invalid::default() } else { scene.missing.rules[slot].invalid };
-                self.valid_mask.add(
-                    slot,
-                    plane(slot),
-                    invalid,
-                    &[alpha, stored, allowed, fill_of[slot].map(|index| &not_fill[index][..])],
-                    chunk.valid,
-                );
+            for (place_in_file, &band) in input.slots.iter().enumerate() {
+                let plane = Plane { sample_type: scene.layout.format.sample_types[band], bytes: chunk.planes[band] };
+                // Resampling has already turned the invalid values into NaN.
+                let invalid = if input.is_resampled() { Invalid::default() } else { scene.rules[band].invalid };
+                let [alpha, stored] = input.masks_of(place_in_file, masks);
+                self.valid_mask.add(band, plane, invalid, &[alpha, stored, allowed], chunk.valid);
             }
         }
         self.valid_mask.finish(chunk.valid)
     }
 
     fn count_clouds(&mut self, chunk: &mut ChunkMut, counts: &mut PixelCounts) -> Result<()> {
-        let (scene, mut cloudy) = (self.scene, vec![0; chunk.valid.len()]);
+        let mut cloudy = vec![0; chunk.valid.len()];
         let mut usable = chunk.valid.to_vec();
-        scene.clouds.flag(chunk.window, &mut cloudy, &mut usable, &mut self.gate, &mut self.scratch)?;
+        self.scene.clouds.flag(chunk.window, &mut cloudy, &mut usable, &mut self.flags, &mut self.scratch)?;
         kernel::and(&mut cloudy, chunk.valid);
         counts.cloudy = kernel::count(&cloudy) as u64;
-        if scene.mask_clouds {
+        if self.scene.mask_clouds {
             chunk.valid.copy_from_slice(&usable);
             counts.used = kernel::count(chunk.valid) as u64;
         }
-
         Ok(())
     }
 }
 
 impl Reader for SceneReader<'_> {
     fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts> {
-        self.find_allowed(chunk.window)?;
+        let scene = self.scene;
+        self.allowed.clear();
+        if let Some(mask) = &scene.mask {
+            self.allow_by_mask(mask, chunk.window)?;
+        }
+        if let Some(bounds) = scene.skew_bounds {
+            self.allow_by_bounds(bounds, chunk.window);
+        }
         if !self.allowed.is_empty() && !self.allowed.contains(&1) {
             chunk.valid.fill(0);
             return Ok(PixelCounts { offered: chunk.valid.len() as u64, ..PixelCounts::default() });
         }
         self.read_bands(chunk)?;
-        let mut counts = self.valid_mask(chunk);
-        if counts.used > 0 && !self.scene.clouds.is_empty() {
+        let mut counts = self.mark_valid(chunk);
+        if counts.used > 0 && !scene.clouds.is_empty() {
             self.count_clouds(chunk, &mut counts)?;
         }
         Ok(counts)
+    }
+
+    fn take_stored_tails(&mut self) -> Vec<(usize, Tails)> {
+        let of_inputs = self.scene.inputs.iter().zip(&mut self.tails);
+        of_inputs
+            .flat_map(|(input, tails)| input.slots.iter().copied().zip(tails.iter_mut().map(std::mem::take)))
+            .collect()
     }
 }

@@ -32,6 +32,14 @@ impl PixelCounts {
         sum.used += other.used;
         sum
     }
+
+    /// Takes away pixels that were counted as valid, and are not.
+    pub fn subtract(&mut self, lost: &Self) {
+        self.per_band.iter_mut().zip(&lost.per_band).for_each(|(valid, lost)| *valid -= lost);
+        self.in_some_band -= lost.in_some_band;
+        self.in_every_band -= lost.in_every_band;
+        self.used -= lost.used;
+    }
 }
 
 /// Combines the bands' own validity into a chunk's.

@@ -1,6 +1,7 @@
 //! What rasters, tables and arrays have in common.
 
 use super::PixelCounts;
+use crate::analysis::tails::Tails;
 use crate::chunk::{ChunkMut, Format};
 use crate::error::Result;
 use crate::window::Tiling;
@@ -34,6 +35,11 @@ pub trait Source: Sync {
 pub trait Reader: Send {
     /// Fills the planes and the validity of a chunk.
     fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts>;
+
+    /// For each band that is resampled on its way in, the tails of the stored values that were read since the last call.
+    fn take_stored_tails(&mut self) -> Vec<(usize, Tails)> {
+        Vec::new()
+    }
 }
 
 /// Follows a job's progress, and can stop it. `()` does neither.

@@ -93,7 +93,7 @@ fn nothing_to_analyse() {
     cube.map(|band, x, _, value| if (x < 45) == (band == 0) { f64::NAN } else { value })
         .write::<u16>(&scratch.at("apart.tif"), DECLARED_ZERO);
     scratch.refused("apart.tif", "valid in different places");
-    cube.map(|_, x, _, value| if x == 5 { 1e300 } else { value }).write::<f64>(&scratch.at("huge.tif"), TIFF);
+    cube.map(|_, x, _, value| if x == 5 { 1e300 * value } else { value }).write::<f64>(&scratch.at("huge.tif"), TIFF);
     scratch.refused("huge.tif", "--nodata");
     scratch.save("radar.vrt", vrt(9, r#"<VRTRasterBand dataType="CInt16" band="1"/>"#));
     scratch.refused("radar.vrt", "complex");

@@ -3,6 +3,7 @@
 mod damage;
 mod deliveries;
 mod faults;
+mod fill;
 mod fixtures;
 mod grids;
 mod layers;

@@ -146,7 +146,7 @@ fn landsat_ard_has_its_bands_twice() {
 
     // Collection 1 is signed, so that 0 is a reflectance, and its quality layers come apart from its bands.
     let scratch = Scratch::new();
-    let cube = cube.map(|_, x, y, value| if (x, y) == (40, 40) { 0.0 } else { value });
+    let cube = cube.map(|band, x, y, value| if (band, x, y) == (0, 40, 40) { 0.0 } else { value });
     let name = |folder: &str| format!("{folder}/LT05_CU_022010_19841204_20170912_C01_V01_{{}}.tif");
     write_signed(&scratch, &cube, &name("bands"), "SRB3 SRB4");
     write_others(&scratch, &name("bands"), "TAB3 BTB6 LINEAGEQA RADSATQA SRCLOUDQA SOZ4 SEA4 ST EMIS");

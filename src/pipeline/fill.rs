@@ -1,0 +1,130 @@
+//! Finding the fill of an input that a pass has gone over, and saying what was left out.
+
+use std::collections::BTreeMap;
+
+use super::job::Job;
+use super::opened::Data;
+use crate::analysis::fill::{self, Context, Stack, Subject};
+use crate::analysis::sample::Sample;
+use crate::analysis::tails::Tails;
+use crate::error::{Result, refuse};
+use crate::message::{Message, message};
+use crate::model::{Band, Fill, ReadSettings};
+use crate::stream::Stream;
+use crate::words::listed;
+
+/// Each round can uncover fill that the last one's hid. Data that still looks like fill after these is not that simple.
+const MOST_ROUNDS: usize = 6;
+
+/// The fill of one reading of an input: a saved model's, and what has been found since.
+pub struct FillSearch {
+    pub settings: ReadSettings,
+    /// False where the user has said what no-data is.
+    pub is_wanted: bool,
+    is_fitting: bool,
+    rounds: usize,
+}
+
+impl Job<'_> {
+    /// `saved` are the settings of a model that is being applied.
+    pub fn fill_search(&self, saved: Option<&ReadSettings>) -> FillSearch {
+        let mut settings = saved.cloned().unwrap_or_default();
+        if let Some(no_data) = self.setup.options.nodata {
+            settings.nodata = Some(no_data.to_string());
+            settings.fill.clear();
+        }
+        FillSearch { is_wanted: settings.nodata.is_none(), settings, is_fitting: saved.is_none(), rounds: 0 }
+    }
+}
+
+/// What has to be done about fill that a pass has found.
+#[derive(PartialEq)]
+pub enum Sequel {
+    /// There was none.
+    Nothing,
+    /// The pass has to be repeated. Its cached chunks will do.
+    Repeat,
+    /// It was blended into other pixels, so the input has to be opened and read again.
+    Reread,
+}
+
+impl FillSearch {
+    /// Has a stream leave out all the fill so far.
+    pub fn apply_to(&self, stream: &mut Stream, data: &Data) {
+        let is_left_to_us = |fill: &&Fill| !data.product_fill().contains(fill);
+        stream.leave_out(self.settings.fill.iter().filter(is_left_to_us).cloned().collect());
+    }
+
+    /// Takes in the fill that the last pass came upon.
+    pub fn judge(&mut self, data: &Data, tails: &[Tails], sample: &Sample) -> Result<Sequel> {
+        if !self.is_wanted || tails.is_empty() {
+            return Ok(Sequel::Nothing);
+        }
+        let found = fill::find(&self.context(data), tails, sample, &self.settings.fill);
+        let Some(first) = found.first() else { return Ok(Sequel::Nothing) };
+        self.rounds += 1;
+        if self.rounds > MOST_ROUNDS {
+            let value = shown(first.value);
+            refuse!("ever more values look like fill, such as {value}; name the true one, or none, with "[nodata]);
+        }
+        let is_blended = |band: &usize| matches!(data, Data::Scene(scene) if scene.resamples(*band));
+        let was_blended = found.iter().flat_map(|fill| &fill.bands).any(is_blended);
+        self.settings.fill.extend(found);
+        Ok(if was_blended { Sequel::Reread } else { Sequel::Repeat })
+    }
+
+    fn context(&self, data: &Data) -> Context {
+        let format = &data.source().layout().format;
+        let subject = match data.grid() {
+            Some(grid) if grid.is_georeferenced() => Subject::Scene,
+            Some(_) => Subject::Picture,
+            None => Subject::Rows,
+        };
+        let (stored_types, stacks) = match data {
+            Data::Scene(scene) => (scene.stored_types(), scene.stacks()),
+            _ => (format.sample_types.clone(), vec![Stack::of_scene((0..format.bands()).collect())]),
+        };
+        Context { subject, stored_types, stacks, blank_image_is_fill: self.is_fitting }
+    }
+}
+
+impl Data<'_> {
+    /// The fill that the source leaves out by itself, although no file declares it.
+    pub fn product_fill(&self) -> &[Fill] {
+        if let Self::Scene(scene) = self { &scene.product_fill } else { &[] }
+    }
+}
+
+/// As short as the value's type allows.
+fn shown(value: f64) -> String {
+    let short = value as f32;
+    let text = if f64::from(short) == value { format!("{short:?}") } else { format!("{value:?}") };
+    text.strip_suffix(".0").unwrap_or(&text).into()
+}
+
+/// One line for the markers of each group of bands, and one for each kind of blank ground.
+pub fn decisions(fills: &[Fill], bands: &[Band], noun: &str) -> Vec<Message> {
+    let which = |indexes: &[usize]| {
+        let names = indexes.iter().map(|&band| &bands[band].name);
+        if indexes.len() == bands.len() { format!("every {noun}") } else { listed(names, 8) }
+    };
+    let (markers, blanks): (Vec<&Fill>, Vec<&Fill>) = fills.iter().partition(|fill| fill.bands.len() == 1);
+    let mut bands_of_value: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for marker in markers {
+        bands_of_value.entry(shown(marker.value)).or_default().push(marker.bands[0]);
+    }
+    let mut values_of_bands: BTreeMap<Vec<usize>, Vec<String>> = BTreeMap::new();
+    for (value, marked) in bands_of_value {
+        values_of_bands.entry(marked).or_default().push(value);
+    }
+    let marker_line = |(marked, values): (&Vec<usize>, &Vec<String>)| {
+        let (verb, pronoun) = if values.len() == 1 { ("is", "it") } else { ("are", "them") };
+        let (values, which) = (values.join(" and "), which(marked));
+        message!("{values} {verb} taken as fill in {which} (" [nodata = "none"] " keeps {pronoun})")
+    };
+    let blank_line = |fill: &Fill| {
+        let (value, which) = (shown(fill.value), which(&fill.bands));
+        message!("Pixels that hold {value} in {which} are taken as fill (" [nodata = "none"] " keeps them)")
+    };
+    values_of_bands.iter().map(marker_line).chain(blanks.into_iter().map(blank_line)).collect()
+}

@@ -1,0 +1,208 @@
+//! Fill that no file declares is left out, and data that only resembles it is kept.
+
+use pcimage::{Array, Options};
+use rand::prelude::*;
+use rand_distr::{Exp1, Poisson};
+
+use crate::fixtures::{Cube, GRID, Storage, TIFF, ZERO_FILL};
+use crate::support::{Scratch, assert_close};
+
+const WIDTH: usize = 210;
+const HEIGHT: usize = 150;
+
+fn ground(bands: usize) -> Cube {
+    Cube::scene(bands, WIDTH, HEIGHT, 0)
+}
+
+fn hole(x: usize, y: usize) -> bool {
+    x.abs_diff(70) < 15 && y.abs_diff(60) < 15
+}
+
+fn collar(x: usize, y: usize) -> bool {
+    (x as f64 / WIDTH as f64 - 0.5).hypot(y as f64 / HEIGHT as f64 - 0.5) > 0.45
+}
+
+fn filled_with(fill: f64) -> Storage<'static> {
+    Storage { fill, ..TIFF }
+}
+
+/// Writes a cube in a type, and checks that just its NaNs are left out.
+#[track_caller]
+fn assert_read_rightly<T: gdal::raster::GdalType + Copy>(cube: &Cube, storage: Storage) {
+    let scratch = Scratch::new();
+    cube.write::<T>(&scratch.at("a.tif"), Storage { options: "PHOTOMETRIC=MINISBLACK", ..storage });
+    cube.assert_described_by(&scratch.model("a.tif"));
+}
+
+#[test]
+fn holes_and_collars_of_every_usual_value() {
+    for place in [hole, collar] {
+        let cube = ground(3).without(place);
+        assert_read_rightly::<i16>(&cube, filled_with(-9999.0));
+        assert_read_rightly::<u16>(&cube, filled_with(0.0));
+        assert_read_rightly::<u16>(&cube, filled_with(65535.0));
+        assert_read_rightly::<f32>(&cube, filled_with(f32::MIN.into()));
+        assert_read_rightly::<f32>(&cube, filled_with(9.96921e36));
+        assert_read_rightly::<f64>(&cube, filled_with(f64::MIN));
+        assert_read_rightly::<f32>(&cube, filled_with(-0.005));
+        assert_read_rightly::<u16>(&cube, filled_with(23456.0));
+        assert_read_rightly::<i16>(&cube, Storage { grid: None, ..filled_with(-9999.0) });
+    }
+    assert_read_rightly::<u8>(&ground(3).as_bytes().without(collar), filled_with(255.0));
+}
+
+#[test]
+fn a_marker_differs_from_the_tag_or_from_another_marker() {
+    let (scratch, cube) = (Scratch::new(), ground(3));
+    let markers = [-32768.0, -9999.0, -9998.0, 0.0, 32767.0, 77.0];
+    let marked = cube.map(|_, _, y, value| markers.get(y / 3).copied().unwrap_or(value));
+    marked.write::<i16>(&scratch.at("a.tif"), Storage { fill: 77.0, declared: true, ..TIFF });
+    cube.without(|_, y| y < 18).assert_described_by(&scratch.model("a.tif"));
+    assert_eq!(scratch.model("a.tif --nodata none").n, Some((WIDTH * HEIGHT) as u64));
+}
+
+#[test]
+fn one_marker_in_a_million_pixels_and_a_hole_too_small_to_be_sampled() {
+    let cube = Cube::scene(2, 1000, 1000, 0);
+    let one = cube.map(|band, x, y, value| if (band, x, y) == (1, 777, 401) { f64::NAN } else { value });
+    assert_read_rightly::<i16>(&one, filled_with(-9999.0));
+    let dark = cube.map(|_, _, _, value| value - 2500.0);
+    assert_read_rightly::<u16>(&dark.without(|x, y| (x, y) == (5, 900)), ZERO_FILL);
+}
+
+#[test]
+fn other_layers_and_other_dates_do_not_hide_a_collar() {
+    let scratch = Scratch::new();
+    // Dark enough that no band's zero is a marker by itself.
+    let dark = |cube: Cube| cube.map(|_, _, _, value| value - 2500.0);
+    let bands = dark(ground(3)).without(collar);
+    let terrain = Cube::scene(4, WIDTH, HEIGHT, 1);
+    let with_terrain = bands.and(&terrain);
+    with_terrain.write_bands(&scratch, "loose/{}.tif", "a b c dem slope aspect rain", ZERO_FILL);
+    let model = scratch
+        .model("loose/a.tif loose/b.tif loose/c.tif loose/dem.tif loose/slope.tif loose/aspect.tif loose/rain.tif");
+    with_terrain.assert_described_by(&model);
+    assert_read_rightly::<u16>(&bands.and(&terrain.pick([0])), ZERO_FILL);
+
+    let later = dark(Cube::scene(3, WIDTH, HEIGHT, 2)).without(|x, y| collar(x + 20, y));
+    assert_read_rightly::<u16>(&bands.and(&later), ZERO_FILL);
+}
+
+#[test]
+fn zeros_amid_a_continuous_band_are_fill() {
+    let index = ground(3).noisy(1.0, 0).map(|_, _, _, value| f64::from(((value - 5000.0) / 2000.0) as f32));
+    assert_read_rightly::<f32>(&index.without(collar), ZERO_FILL);
+}
+
+#[test]
+fn values_that_the_others_run_down_to_are_data() {
+    let mut random = StdRng::seed_from_u64(0);
+    for bands in [2, 12] {
+        let counts =
+            ground(bands).map(|_, x, y, _| if collar(x, y) { 0.0 } else { random.sample(Poisson::new(3.0).unwrap()) });
+        assert_read_rightly::<u8>(&counts, TIFF);
+    }
+    let rain = ground(3).map(|_, x, y, _| if collar(x, y) { 0.0 } else { f64::from(random.sample::<f32, _>(Exp1)) });
+    assert_read_rightly::<f32>(&rain, TIFF);
+
+    let decibels =
+        ground(2).map(|_, x, y, value| if x + y == 0 { -12.0 } else { ((value - 5000.0) / 200.0 - 12.0).round() });
+    assert_read_rightly::<i16>(&decibels, TIFF);
+    assert_read_rightly::<i16>(&decibels.map(|_, _, _, value| value.max(-14.0)), TIFF);
+    let scratch = Scratch::new();
+    decibels.pick([0]).write::<i16>(&scratch.at("vv.tif"), TIFF);
+    decibels.pick([1]).write::<i16>(&scratch.at("vh.tif"), TIFF);
+    decibels.assert_described_by(&scratch.model("cca --x vv.tif --y vh.tif"));
+}
+
+#[test]
+fn water_that_is_clipped_at_zero_is_data_and_hides_no_collar() {
+    let mut random = StdRng::seed_from_u64(4);
+    let noise: Vec<f64> = (0..10 * WIDTH * HEIGHT).map(|_| random.random_range(-60.0..25.0_f64).round()).collect();
+    for shore in [8, 60] {
+        // Three visible bands, and seven infrared ones in which the lake is black.
+        let cube = ground(10).map(|band, x, y, value| match (y.abs_diff(75) < shore / 2, band) {
+            (true, 3..) => noise[(band * HEIGHT + y) * WIDTH + x].max(0.0),
+            _ => value,
+        });
+        assert_read_rightly::<u16>(&cube, TIFF);
+        assert_read_rightly::<u16>(&cube.without(collar), filled_with(0.0));
+    }
+    // Here nothing lies between the lake and the land, but the bands that are black differ from pixel to pixel.
+    let is_black =
+        |band: usize, x: usize, y: usize| y < 20 && band >= 2 && (band >= 7 || (x + y) >> (band - 2) & 1 == 1);
+    assert_read_rightly::<u16>(
+        &ground(14).map(|band, x, y, value| if is_black(band, x, y) { 0.0 } else { (value - 2500.0).max(500.0) }),
+        TIFF,
+    );
+}
+
+#[test]
+fn bright_ground_saturated_cloud_and_flags_are_data() {
+    let fire = ground(3).map(|_, x, y, value| if x < 6 && y < 6 { 31000.0 } else { value });
+    assert_read_rightly::<u16>(&fire, TIFF);
+    assert_read_rightly::<u16>(&ground(3).map(|_, x, y, value| if hole(x, y) { 8.0 * value } else { value }), TIFF);
+    let cloud = |x: usize, y: usize| (400.0 - 12.0 * (x as f64 - 100.0).hypot(y as f64 - 70.0)).max(0.0).round();
+    assert_read_rightly::<u8>(&ground(3).as_bytes().map(|_, x, y, value| (value + cloud(x, y)).min(255.0)), TIFF);
+    let flags = ground(1).map(|_, x, y, _| if hole(x, y) { 255.0 } else { 0.0 });
+    assert_read_rightly::<u8>(&ground(2).as_bytes().and(&flags), TIFF);
+}
+
+#[test]
+fn a_marker_is_not_blended_into_its_neighbours() {
+    let scratch = Scratch::new();
+    let cube = ground(3);
+    cube.pick(0..2).write_bands(&scratch, "B{}.tif", "1 2", TIFF);
+    let fine = cube.pick([2]).regridded(2 * WIDTH, 2 * HEIGHT, |x, y| (x / 2, y / 2));
+    let grid = Some([GRID[0], 15.0, 0.0, GRID[3], 0.0, -15.0]);
+    fine.without(|x, y| (x, y) == (41, 77))
+        .write::<i16>(&scratch.at("B3.tif"), Storage { grid, ..filled_with(-9999.0) });
+    cube.assert_described_by(&scratch.model("B?.tif"));
+}
+
+#[test]
+fn an_applied_model_finds_fill_that_its_own_scene_had_not() {
+    let scratch = Scratch::new();
+    ground(3).write::<i16>(&scratch.at("clean.tif"), TIFF);
+    scratch.run("clean.tif --scores --out pcs");
+    let expected = Cube::read(&scratch.at("pcs/scores.tif")).without(collar);
+    for fill in [0.0, -9999.0] {
+        ground(3).without(collar).write::<i16>(&scratch.at("tile.tif"), filled_with(fill));
+        let printed = scratch.run("apply pcs tile.tif --scores --out tile");
+        assert_close(Cube::read(&scratch.at("tile/scores.tif")).values(), expected.values(), 0.0);
+        assert!(printed.contains("taken as fill"), "{printed}");
+    }
+}
+
+#[test]
+fn tables_and_arrays_have_markers_too() {
+    let scratch = Scratch::new();
+    let rows = "dose,weight,height\n0,120,61\n0,125,60\n0,125,64\n101,135,68\n102,145,72\n100,130,66\n";
+    scratch.save("clean.csv", rows);
+    scratch.save("marked.csv", format!("{rows}103,-9999,65\n104,131,999\n"));
+    let (clean, marked) = (scratch.model("clean.csv"), scratch.model("marked.csv --out pcs"));
+    assert_eq!((clean.n, marked.n), (Some(6), Some(6)));
+    assert_close(marked.covariance.concat(), clean.covariance.concat(), 1e-9);
+    assert!(scratch.text("pcs/scores.csv").ends_with(",,\n,,\n"));
+
+    let cube = ground(3).without(hole);
+    let values = cube.map(|_, _, _, value| if value.is_nan() { -9999.0 } else { value }).values();
+    let array = Array::image(&values, 3, HEIGHT, WIDTH).unwrap();
+    cube.assert_described_by(&pcimage::pca(array, &Options::default()).unwrap());
+}
+
+#[test]
+fn a_clean_scene_is_read_once_whatever_its_bright_spots() {
+    #[derive(Default)]
+    struct Stages(std::sync::Mutex<Vec<String>>);
+    impl pcimage::Watcher for Stages {
+        fn begin(&self, stage: &str, _: u64) {
+            self.0.lock().unwrap().push(stage.into());
+        }
+    }
+    let (scratch, stages) = (Scratch::new(), std::sync::Arc::new(Stages::default()));
+    let cube = ground(3).map(|_, x, y, value| if (x, y) == (0, 0) { 30000.0 } else { value });
+    cube.write::<u16>(&scratch.at("a.tif"), TIFF);
+    pcimage::pca(scratch.at("a.tif"), &Options { watcher: Some(stages.clone()), ..Options::default() }).unwrap();
+    assert_eq!(*stages.0.lock().unwrap(), ["Scanning"]);
+}
