@@ -73,6 +73,11 @@ impl Dimension {
         Self { length, ..Self::default() }
     }
 
+    /// Whether it is known to be rows, columns or bands.
+    pub(crate) fn has_role(&self) -> bool {
+        self.role() != Role::Unknown
+    }
+
     fn role(&self) -> Role {
         match self.axis.to_ascii_uppercase().as_str() {
             "Y" => return Role::Rows,

@@ -14,7 +14,8 @@ pub const MOST_THREADS: usize = 1024;
 pub const FOLDER: &[&OptionSpec] = &[&OUT, &OVERWRITE, &NO_REPORT];
 pub const IMAGE_FILES: &[&OptionSpec] = &[&FORMAT, &CO];
 pub const CHOOSING: &[&OptionSpec] = &[&BANDS, &EXCLUDE];
-pub const READING: &[&OptionSpec] = &[&NODATA, &MASK, &MASK_CLOUDS, &BOUNDS, &RESOLUTION, &RESAMPLING];
+pub const READING: &[&OptionSpec] =
+    &[&BAND_AXIS, &VARIABLE, &NODATA, &MASK, &MASK_CLOUDS, &BOUNDS, &RESOLUTION, &RESAMPLING];
 pub const READING_TABLES: &[&OptionSpec] = &[&TRANSPOSE, &DELIMITER, &DECIMAL, &HEADER, &FOOTER, &SHEET];
 pub const LIMITS: &[&OptionSpec] = &[&THREADS, &MEMORY];
 
@@ -113,6 +114,20 @@ pub const BANDS: OptionSpec = OptionSpec {
 
 pub const EXCLUDE: OptionSpec =
     OptionSpec { takes: Repeated("LIST"), topic: Input, ..field!(exclude, "Leave these bands out") };
+
+pub const BAND_AXIS: OptionSpec = OptionSpec {
+    takes: OneOf(&["first", "middle", "last"]),
+    topic: Input,
+    scope: Images,
+    ..field!(band_axis, "Which axis of a cube the bands are (default: told from its dimensions and its shape)")
+};
+
+pub const VARIABLE: OptionSpec = OptionSpec {
+    takes: Repeated("NAME"),
+    topic: Input,
+    scope: Rasters,
+    ..field!(variable, "Use these variables of netCDF, HDF, Zarr or MATLAB files (default: all their images)")
+};
 
 pub const NODATA: OptionSpec = OptionSpec {
     takes: Value("VALUE|none"),

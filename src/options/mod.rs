@@ -14,6 +14,7 @@ pub use spec::{OptionSpec, Scope, Takes, Topic};
 pub use values::{Bounds, Components, NoData, Resolution, Solver};
 
 use crate::analysis::percentiles::Percentiles;
+use crate::axes::BandAxis;
 use crate::message::{Message, Spelling, field_spelling};
 use crate::methods::Parameters;
 use crate::raster::{ImageFormat, Resampling};
@@ -64,6 +65,10 @@ pub struct Options {
     pub bands: Vec<String>,
     /// Leave these bands out.
     pub exclude: Vec<String>,
+    /// Which axis of a cube the bands are; by default told from its dimensions and its shape.
+    pub band_axis: Option<BandAxis>,
+    /// Use these variables of netCDF, HDF, Zarr or MATLAB files; by default all their images.
+    pub variable: Vec<String>,
     /// The no-data value, in place of the declared and inferred ones.
     pub nodata: Option<NoData>,
     /// Use only the pixels where this raster is valid and not zero.

@@ -122,6 +122,20 @@ impl Address {
         Self { path: name.into(), is_variable: true, ..self.clone() }
     }
 
+    /// The parts of a name such as `NETCDF:"a.nc":sst` or `HDF5:a.h5://group/data`.
+    pub(super) fn file_and_variable(&self) -> Option<(Self, String)> {
+        let (driver, rest) = self.path.to_str()?.split_once(':')?;
+        if self.as_file().is_some() || !["NETCDF", "HDF5", "ZARR"].contains(&driver) {
+            return None;
+        }
+        let (file, variable) = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split_once("\":")?,
+            None => rest.rsplit_once(':')?,
+        };
+        let address = Self::special(file).unwrap_or_else(|| Self::local(Path::new(file)));
+        Some((address, variable.trim_matches(['/', '"']).into()))
+    }
+
     pub(super) fn is_variable(&self) -> bool {
         self.is_variable
     }

@@ -125,12 +125,15 @@ fn number(band: &RasterBand, key: &str, domain: &str) -> Option<f64> {
 }
 
 fn units(band: &RasterBand, driver: &str) -> Units {
-    /// MODIS writes its divisor as the scale. No true scale of its is this large.
-    const LEAST_DIVISOR: f64 = 10.0;
     let scale = band.scale().filter(|scale| scale.is_normal()).unwrap_or(1.0);
-    let is_divisor = driver.starts_with("HDF4") && scale >= LEAST_DIVISOR;
     let offset = band.offset().filter(|offset| offset.is_finite()).unwrap_or(0.0);
-    Units { scale: if is_divisor { scale.recip() } else { scale }, offset }
+    let units = Units { scale, offset };
+    if driver.starts_with("HDF4") { with_modis_divisor(units) } else { units }
+}
+
+/// The products of MODIS and VIIRS often write a divisor as their scale. No true scale of theirs is as large as 10.
+pub(super) fn with_modis_divisor(units: Units) -> Units {
+    if units.scale >= 10.0 { Units { scale: units.scale.recip(), ..units } } else { units }
 }
 
 fn mask(band: &RasterBand) -> Mask {

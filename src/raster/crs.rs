@@ -33,10 +33,13 @@ impl Definition {
     }
 
     fn of(dataset: &Dataset) -> Option<Self> {
-        let reference = dataset.spatial_ref().ok()?;
+        Self::from_reference(&dataset.spatial_ref().ok()?)
+    }
+
+    fn from_reference(reference: &SpatialRef) -> Option<Self> {
         // The older WKT cannot express every system.
-        let wkt = Some(dataset.projection()).filter(|wkt| !wkt.is_empty()).or_else(|| reference.to_projjson().ok())?;
-        Some(Self::new(&reference, wkt))
+        let wkt = reference.to_wkt().or_else(|_| reference.to_projjson()).ok()?;
+        Some(Self::new(reference, wkt))
     }
 
     /// With x before y, whatever order the authority gives the axes.
@@ -61,9 +64,24 @@ impl Crs {
     }
 
     pub fn from_wkt(wkt: &str) -> Option<Self> {
-        let definition =
-            with_error_handler(&[], || Some(Definition::new(&SpatialRef::from_wkt(wkt).ok()?, wkt.into()))).0;
+        if wkt.is_empty() {
+            return None;
+        }
+        let (definition, _) =
+            with_error_handler(&[], || Some(Definition::new(&SpatialRef::from_wkt(wkt).ok()?, wkt.into())));
         definition.is_some().then(|| Self::known(definition))
+    }
+
+    pub fn from_epsg(code: u32) -> Option<Self> {
+        with_error_handler(&[], || Self::from_reference(&SpatialRef::from_epsg(code).ok()?)).0
+    }
+
+    pub(super) fn from_proj(text: &str) -> Option<Self> {
+        with_error_handler(&[], || Self::from_reference(&SpatialRef::from_proj4(text).ok()?)).0
+    }
+
+    pub(super) fn from_reference(reference: &SpatialRef) -> Option<Self> {
+        Some(Self::known(Some(Definition::from_reference(reference)?)))
     }
 
     /// `None` where the raster has no coordinate system.

@@ -7,6 +7,7 @@ use gdal::raster::RasterBand;
 use gdal::{Dataset, Metadata};
 
 use super::call::{take_list, with_error_handler};
+use super::cube::{Container, CubeReader};
 use super::direct::locate_envi;
 use super::envi::EnviHeader;
 use super::geo_keys::GeoKeys;
@@ -18,6 +19,7 @@ use super::vrt::{DEEPEST_VRT, VrtSource};
 use super::vsi::Bytes;
 use super::{Address, BandFacts, Crs, Grid, Mask, SOFTWARE};
 use crate::error::Result;
+use crate::message::Message;
 use crate::number::SampleType;
 
 /// Red, green, blue and opacity.
@@ -28,8 +30,12 @@ pub struct Raster {
     pub address: Address,
     pub grid: Grid,
     pub bands: Vec<BandFacts>,
-    /// A container's variables, by name.
+    /// One line for each decision about how it is read.
+    pub notes: Vec<Message>,
+    /// The parts that GDAL lists for a file with no bands of its own, by name.
     pub variables: Vec<(String, Address)>,
+    /// Its name, if it is such a part.
+    pub subdataset: Option<String>,
     /// Every file that GDAL reads for it.
     pub files: Vec<PathBuf>,
     pub made_by_pcimage: bool,
@@ -46,11 +52,22 @@ pub struct Raster {
     pub(super) tiff: Option<TiffDirectory>,
     pub(super) envi: Option<EnviHeader>,
     pub(super) vrt_sources: Vec<VrtSource>,
+    /// For a variable of a [`Container`], which is not read as a GDAL raster.
+    pub(super) cube: Option<CubeReader>,
     pub(super) handles: Pool<Dataset>,
 }
 
 impl Raster {
+    /// Opens a raster, or the one image of a container.
     pub fn open(address: &Address) -> Result<Self> {
+        match Container::open(address)? {
+            Some(container) => container.only_raster(),
+            None => Self::open_plain(address),
+        }
+    }
+
+    /// Opens a file that is known to be no [`Container`].
+    pub fn open_plain(address: &Address) -> Result<Self> {
         Self::open_within(address, DEEPEST_VRT)
     }
 
@@ -90,6 +107,9 @@ impl Raster {
             tiff: None,
             envi: None,
             vrt_sources: Vec::new(),
+            notes: Vec::new(),
+            subdataset: None,
+            cube: None,
             handles: Pool::default(),
         }
     }
@@ -182,7 +202,10 @@ impl Raster {
 
     /// What to call it in a message.
     pub fn name(&self) -> String {
-        self.address.to_string()
+        match self.variable() {
+            Some(variable) => format!("{}:{}", self.address, variable.path),
+            None => self.address.to_string(),
+        }
     }
 
     /// Refuses complex pixels.

@@ -102,6 +102,21 @@ impl Grid {
         }
     }
 
+    /// Each point is a column and a row, and then its x and y.
+    pub(super) fn set_control_points(&mut self, points: &[[[f64; 2]; 2]], crs: &Crs) {
+        let point = |&[[pixel, line], [x, y]]: &[[f64; 2]; 2]| Gcp {
+            id: String::new(),
+            info: String::new(),
+            pixel,
+            line,
+            x,
+            y,
+            z: 0.0,
+        };
+        let wkt = crs.definition().map(|crs| crs.wkt.clone()).unwrap_or_default();
+        self.control = (!points.is_empty()).then(|| ControlPoints { points: points.iter().map(point).collect(), wkt });
+    }
+
     pub fn window(&self) -> Window {
         Window::whole(self.width, self.height)
     }

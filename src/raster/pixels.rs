@@ -1,6 +1,7 @@
 //! Reading some bands of one file, by the fastest way that is right for it.
 
 use super::Raster;
+use super::cube::CubeReader;
 use super::direct::{Decoder, Direct};
 use super::integrity::Checksums;
 use super::slabs::Slabs;
@@ -54,9 +55,22 @@ impl<'a> Pixels<'a> {
 
     /// The least that can be decoded at a time. `None` where any window can be read by itself.
     pub fn block(&self) -> Option<(usize, usize)> {
-        let grid = &self.raster.grid;
-        let block = (self.raster.block.0.min(grid.width), self.raster.block.1.min(grid.height));
-        (!matches!(self.direct, Some(Direct::Raw(_)))).then_some(block)
+        let (width, height) = match (&self.raster.cube, &self.direct) {
+            (Some(cube), _) => cube.block()?,
+            (_, Some(Direct::Raw(_))) => return None,
+            _ => self.raster.block,
+        };
+        Some((width.min(self.raster.grid.width), height.min(self.raster.grid.height)))
+    }
+
+    /// How much of the first column and row of blocks lies outside the raster.
+    pub fn block_phase(&self) -> (usize, usize) {
+        self.raster.cube.as_ref().map_or((0, 0), CubeReader::block_phase)
+    }
+
+    /// Whether a part of a block can be read with no more memory than that part takes, at the cost of decoding again.
+    pub fn can_cut_blocks(&self) -> bool {
+        self.raster.cube.is_some()
     }
 
     pub fn is_sequential(&self) -> bool {
@@ -67,23 +81,40 @@ impl<'a> Pixels<'a> {
 
     /// Whether reading again costs no more than keeping.
     pub fn is_cheap(&self) -> bool {
-        let plain = self.direct.as_ref().is_some_and(|direct| !direct.is_compressed()) && self.masks.is_empty();
-        let whole = self.slabs.as_ref().is_some_and(|slabs| slabs.tiling.count() == 1);
-        whole || plain && self.raster.address.as_file().is_some() && !self.is_sequential()
+        let is_plain = match &self.raster.cube {
+            Some(cube) => cube.is_plain(),
+            None => self.direct.as_ref().is_some_and(|direct| !direct.is_compressed()) && self.masks.is_empty(),
+        };
+        let is_kept_whole = self.slabs.as_ref().is_some_and(|slabs| slabs.tiling.count() == 1);
+        is_kept_whole || is_plain && self.raster.address.as_file().is_some() && !self.is_sequential()
     }
 
+    /// Whether its blocks go through GDAL's cache.
     pub fn uses_gdal(&self) -> bool {
-        self.direct.is_none() || !self.masks.is_empty()
+        self.raster.cube.is_none() && (self.direct.is_none() || !self.masks.is_empty())
     }
 
     /// The decoded size of what has to be decoded together.
     pub fn block_bytes(&self) -> usize {
-        if self.block().is_some() { self.raster.block_bytes() } else { super::direct::RAW_STEP }
+        match (&self.raster.cube, self.block()) {
+            (Some(cube), _) => cube.working_bytes(),
+            (None, Some(_)) => self.raster.block_bytes(),
+            (None, None) => super::direct::RAW_STEP,
+        }
     }
 
     /// What each worker's handle to the file keeps for as long as it is open.
     pub fn handle_bytes(&self) -> usize {
-        if self.direct.is_some() { 0 } else { self.raster.handle_bytes }
+        match (&self.raster.cube, &self.direct) {
+            (Some(cube), _) => cube.handle_bytes(),
+            (None, Some(_)) => 0,
+            (None, None) => self.raster.handle_bytes,
+        }
+    }
+
+    /// What is kept once for all the workers, apart from slabs.
+    pub fn shared_bytes(&self) -> usize {
+        self.raster.cube.as_ref().map_or(0, CubeReader::shared_bytes)
     }
 
     /// Decodes by the tiles of `tiling` from now on, and keeps the last `capacity` of them for other chunks.
@@ -126,6 +157,9 @@ impl<'a> Pixels<'a> {
     fn decode(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
         let threads = 1 + usize::from(scratch.may_borrow_a_core);
         let decoder = &mut scratch.decoder;
+        if let Some(cube) = &self.raster.cube {
+            return cube.read(&self.bands, window, planes, [&mut decoder.decoded, &mut decoder.packed]);
+        }
         self.checksums.verify(window, decoder)?;
         let (bands, masks) = planes.split_at_mut(self.bands.len());
         match &self.direct {

@@ -2,8 +2,16 @@
 
 use std::sync::LazyLock;
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use regex_lite::Regex;
+
+const SECONDS_PER_DAY: i64 = 86_400;
+/// The lengths of the months in the calendars of climate models, where every year is alike.
+const NO_LEAP: [i64; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const ALL_LEAP: [i64; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const THIRTY_DAYS: [i64; 12] = [30; 12];
+/// CF's standard calendar is the Julian one before this day.
+const FIRST_GREGORIAN_DAY: (i32, u32, u32) = (1582, 10, 15);
 
 /// A time as it is written, in whatever calendar.
 #[derive(Clone, Copy)]
@@ -50,6 +58,35 @@ impl Timestamp {
         let later = TimeDelta::try_seconds((self.seconds + seconds).round() as i64)?;
         self.date()?.and_time(NaiveTime::MIN).checked_add_signed(later)
     }
+
+    /// How many days later the Gregorian calendar puts the day that has this date in the Julian one.
+    fn julian_lag(self) -> i64 {
+        let year = i64::from(self.year) - i64::from(self.month <= 2);
+        year.div_euclid(100) - year.div_euclid(400) - 2
+    }
+
+    /// This many seconds later, written out, in a calendar whose every year has these months.
+    fn after_in(self, months: [i64; 12], seconds: f64) -> Option<String> {
+        let seconds = (self.seconds + seconds).round() as i64;
+        let earlier_months: i64 = months[..self.month as usize - 1].iter().sum();
+        let days = earlier_months + i64::from(self.day) - 1 + seconds.div_euclid(SECONDS_PER_DAY);
+        let year_length = months.iter().sum();
+        let mut day = days.rem_euclid(year_length);
+        let mut month = 0;
+        while day >= months[month] {
+            day -= months[month];
+            month += 1;
+        }
+        let time = NaiveTime::from_num_seconds_from_midnight_opt(seconds.rem_euclid(SECONDS_PER_DAY) as u32, 0)?;
+        written((i64::from(self.year) + days.div_euclid(year_length), month + 1, day + 1), time)
+    }
+
+    /// This many whole months later, written out.
+    fn after_months(self, months: f64) -> Option<String> {
+        let count = Months::new(months.floor().abs() as u32);
+        let start = self.after(0.0)?;
+        written_gregorian(if months < 0.0 { start.checked_sub_months(count) } else { start.checked_add_months(count) }?)
+    }
 }
 
 fn written(date: (i64, usize, i64), time: NaiveTime) -> Option<String> {
@@ -67,9 +104,61 @@ pub fn iso_time(text: &str) -> Option<String> {
     written_gregorian(Timestamp::parse(text)?.after(0.0)?)
 }
 
+/// The times that CF coordinates stand for, in `units` such as `days since 2000-01-01`.
+pub fn cf_times(values: &[f64], units: &str, calendar: &str) -> Vec<Option<String>> {
+    let Some((unit, origin)) = units.split_once(" since ") else { return Vec::new() };
+    let Some(origin) = Timestamp::parse(origin) else { return Vec::new() };
+    let unit = unit.trim().to_ascii_lowercase();
+    let calendar = calendar.to_ascii_lowercase();
+    values.iter().map(|&value| cf_time(origin, value, unit.trim_end_matches('s'), &calendar)).collect()
+}
+
+fn cf_time(origin: Timestamp, value: f64, unit: &str, calendar: &str) -> Option<String> {
+    if !value.is_finite() {
+        return None;
+    }
+    let unit_seconds = match unit {
+        "year" => return origin.after_months(12.0 * value),
+        "month" => return origin.after_months(value),
+        "day" | "d" => SECONDS_PER_DAY as f64,
+        "hour" | "hr" | "h" => 3600.0,
+        "minute" | "min" => 60.0,
+        "second" | "sec" | "" => 1.0,
+        "millisecond" => 1e-3,
+        "microsecond" => 1e-6,
+        "nanosecond" => 1e-9,
+        _ => return None,
+    };
+    let seconds = value * unit_seconds;
+    let is_julian = (origin.year, origin.month, origin.day) < FIRST_GREGORIAN_DAY;
+    match calendar {
+        "noleap" | "365_day" => origin.after_in(NO_LEAP, seconds),
+        "all_leap" | "366_day" => origin.after_in(ALL_LEAP, seconds),
+        "360_day" => origin.after_in(THIRTY_DAYS, seconds),
+        "" | "standard" | "gregorian" if is_julian => {
+            written_gregorian(origin.after(seconds + (origin.julian_lag() * SECONDS_PER_DAY) as f64)?)
+        }
+        "" | "standard" | "gregorian" | "proleptic_gregorian" => written_gregorian(origin.after(seconds)?),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_calendar_counts_its_own_days() {
+        for (value, units, calendar, expected) in [
+            (59.5, "days since 2000-01-01", "", "2000-02-29T12:00:00Z"),
+            (59.0, "days since 2000-01-01", "noleap", "2000-03-01"),
+            (-301.0, "days since 2001-01-01", "360_day", "2000-02-30"),
+            (17_067_072.0, "hours since 1-1-1 00:00:0.0", "standard", "1948-01-01"),
+            (14.5, "months since 1960-01-01", "360", "1961-03-01"),
+        ] {
+            assert_eq!(cf_times(&[value], units, calendar), [Some(expected.into())], "{units}");
+        }
+    }
 
     #[test]
     fn times_are_brought_to_utc() {

@@ -1,5 +1,6 @@
 //! The bytes of a file, whether it is on disk, in an archive or behind a URL.
 
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use super::Address;
@@ -80,6 +81,11 @@ impl Bytes {
         }
     }
 
+    /// Reads a range from its start on.
+    pub fn stream(&self, range: Range<u64>) -> ByteStream<'_> {
+        ByteStream { bytes: self, range }
+    }
+
     pub fn read_vec(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
         self.read(offset, &mut bytes)?;
@@ -102,5 +108,20 @@ impl Bytes {
                 read.then_some(())
             }),
         }
+    }
+}
+
+/// What is still to be read of a range of a file.
+pub struct ByteStream<'a> {
+    bytes: &'a Bytes,
+    range: Range<u64>,
+}
+
+impl std::io::Read for ByteStream<'_> {
+    fn read(&mut self, into: &mut [u8]) -> std::io::Result<usize> {
+        let length = (self.range.end - self.range.start).min(into.len() as u64) as usize;
+        self.bytes.read(self.range.start, &mut into[..length]).map_err(std::io::Error::other)?;
+        self.range.start += length as u64;
+        Ok(length)
     }
 }

@@ -213,7 +213,9 @@ impl Frame {
                 size(own),
                 size(reference)
             );
-            return Err(Error::Data(cause));
+            let advice =
+                if raster.variable().is_some() { message!("; pick variables with "[variable]) } else { "".into() };
+            return Err(Error::Data(cause.and(advice)));
         }
         if !own.has_control_of(reference) && are_far_apart(own, reference) {
             refuse!(

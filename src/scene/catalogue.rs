@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::files::{self, File};
 use super::metadata::MetadataFiles;
 use super::products::Meaning;
-use super::{layers, skips};
+use super::{containers, layers, skips};
 use crate::band::{Band, Role, Skipped};
 use crate::error::{Error, Result};
 use crate::message::{Message, message};
 use crate::options::Options;
-use crate::raster::{Address, Raster};
+use crate::raster::{Address, CubeChoice, Raster};
 use crate::select::{AvailableBands, BandInfo, SkipReason};
 use crate::stream::Resources;
 
@@ -66,8 +66,9 @@ impl Catalogue {
         let mut candidates = Vec::new();
         let mut side_files = Vec::new();
         for (set, paths) in sets.iter().enumerate() {
-            candidates.push(catalogue.add_set(set, paths, &metadata, &mut side_files, resources)?);
+            candidates.push(catalogue.add_set(set, paths, options.into(), &metadata, &mut side_files, resources)?);
         }
+        containers::check_choice_was_used(&catalogue.rasters, options.into())?;
         catalogue.available = AvailableBands::new(candidates, side_files);
         for (file, is_whole) in metadata.into_read() {
             if !is_whole {
@@ -84,17 +85,23 @@ impl Catalogue {
         &mut self,
         set: usize,
         paths: &[PathBuf],
+        choice: CubeChoice,
         metadata: &MetadataFiles,
         side_files: &mut Vec<Skipped>,
         resources: &Resources,
     ) -> Result<Vec<BandInfo>> {
-        let mut files = files::open(paths, &resources.workers, side_files)?;
+        let mut files = files::open(paths, choice, &resources.workers, side_files)?;
         expand_lone_palettes(&mut files);
         let layers = in_order(layers::describe(&files, set, metadata, resources.memory)?);
         let skips = skips::default_skips(&layers, &files);
 
         let mut candidates = Vec::new();
         for (layer, skip) in layers.into_iter().zip(skips) {
+            for note in files[layer.raster].raster.notes.iter().filter(|_| skip.is_none()) {
+                if !self.decisions.contains(note) {
+                    self.decisions.push(note.clone());
+                }
+            }
             let mut candidate = candidate(&layer, &files[layer.raster], skip);
             candidate.band.position = Some(self.layers.len() + 1);
             candidates.push(candidate);

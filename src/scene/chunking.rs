@@ -22,6 +22,8 @@ const FEWEST_CHUNK_PIXELS: usize = 256;
 const SLAB_PIXELS: usize = 1 << 16;
 /// A large slab that serves more chunks than this is always kept, or it would be decoded again for each.
 const MANY_CHUNKS: usize = 8;
+/// The part of the budget that the fewest slabs may take before they are cut.
+const MOST_FOR_SLABS: f64 = 0.6;
 /// The masks that a worker holds for a chunk, beside those that are read from files.
 const WORKING_MASKS: usize = 4;
 /// A part that is resampled is held as read, as floats, in GDAL's copy, and as the result.
@@ -40,13 +42,17 @@ struct BlockPattern {
 impl BlockPattern {
     /// `None` if chunks cannot follow the input's blocks, or need not.
     fn of(input: &Input, grid: &Grid, format: &Format) -> Option<Self> {
-        let (x, y) = input.shift()?;
+        let (x, y) = start_among_blocks(input)?;
         let (width, height) = input.pixels.block()?;
         let is_too_large = width * height > LARGEST_STRIP.min(LARGEST_CHUNK_BYTES / format.pixel_bytes());
-        if width < input.pixels.raster.grid.width {
-            return Some(Self { size: (width, height), phase: (x % width, y % height) });
+        let is_strip = width == input.pixels.raster.grid.width;
+        if is_too_large && (is_strip || input.pixels.can_cut_blocks()) {
+            None
+        } else if is_strip {
+            Some(Self { size: (grid.width, height), phase: (0, y % height) })
+        } else {
+            Some(Self { size: (width, height), phase: (x % width, y % height) })
         }
-        (!is_too_large).then_some(Self { size: (grid.width, height), phase: (0, y % height) })
     }
 
     /// Chunks of whole blocks.
@@ -60,6 +66,13 @@ impl BlockPattern {
         let down = (wanted / across).max(1);
         Tiling { tile: (across * width, down * height), ..blocks }
     }
+}
+
+/// Where the grid starts, counted from the corner of an input's first block. `None` if the input is resampled.
+fn start_among_blocks(input: &Input) -> Option<(usize, usize)> {
+    let (x, y) = input.shift()?;
+    let (left, above) = input.pixels.block_phase();
+    Some((x + left, y + above))
 }
 
 /// Follows the blocks that hold the most bytes. It depends on the files alone, and so do the results.
@@ -89,7 +102,7 @@ fn chunks(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
 
 /// Whether no block of an input is needed by two chunks.
 fn nests(input: &Input, block: (usize, usize), chunks: Tiling) -> bool {
-    let Some((x, y)) = input.shift() else { return false };
+    let Some((x, y)) = start_among_blocks(input) else { return false };
     let fits = |start: usize, length: usize, tile: usize, phase: usize, block: usize| {
         let is_one_chunk = length + phase <= tile;
         is_one_chunk || tile.is_multiple_of(block) && (start + tile - phase).is_multiple_of(block)
@@ -111,7 +124,9 @@ impl Sharing {
     fn new(input: &Input, (width, height): (usize, usize), chunks: Tiling, threads: usize) -> Self {
         let grid = &input.pixels.raster.grid;
         let rows = height * (SLAB_PIXELS / (width * height)).max(1);
-        let slabs = Tiling::new(grid.width, grid.height, (width, rows.min(grid.height)));
+        let (left, above) = input.pixels.block_phase();
+        let slabs = Tiling::new(grid.width, grid.height, (width, rows.min(grid.height + above)));
+        let slabs = Tiling { phase: (left, above % slabs.tile.1), ..slabs };
         let (chunk_width, chunk_height) = chunks.largest();
         let rows_in_flight = (chunk_height * threads.div_ceil(chunks.across())).min(chunks.image.height);
         let in_flight = input.source_window(Window::whole(chunks.image.width, rows_in_flight));
@@ -120,13 +135,33 @@ impl Sharing {
         let down = in_flight.height / slabs.tile.1 + 2;
 
         let one_chunk = input.source_window(Window::whole(chunk_width, chunk_height));
-        let serves_many = slabs.largest_pixels() > MANY_CHUNKS * one_chunk.pixels() && width * height > LARGEST_STRIP;
+        let is_large = width * height > LARGEST_STRIP && slabs.largest_pixels() > MANY_CHUNKS * one_chunk.pixels();
+        let serves_many = is_large || input.pixels.can_cut_blocks() && slabs.largest_pixels() > one_chunk.pixels();
         Self {
             slab_bytes: input.pixels.format.pixel_bytes().saturating_mul(slabs.tile.0 * slabs.tile.1),
             wanted: (across * down).min(slabs.count()),
             fewest: if serves_many { (across + 1).min(slabs.count()) } else { 1 },
             slabs,
         }
+    }
+}
+
+/// Makes the slabs lower where even the fewest would leave too little of the budget, as when every date of a long
+/// series is one block. Such blocks are then decoded once for each slab.
+fn cut_to_fit(inputs: &[&mut Input], sharings: &mut [Option<Sharing>], chunks: Tiling, budget: usize) {
+    let needed: f64 = sharings.iter().flatten().map(|sharing| sharing.fewest as f64 * sharing.slab_bytes as f64).sum();
+    if needed <= MOST_FOR_SLABS * budget as f64 {
+        return;
+    }
+    // Where one slab served, it now takes two, and one more that a worker still holds.
+    let share = MOST_FOR_SLABS * budget as f64 / needed / 3.0;
+    for (input, sharing) in inputs.iter().zip(sharings).filter(|(input, _)| input.pixels.can_cut_blocks()) {
+        let Some(whole) = sharing else { continue };
+        let (width, height) = whole.slabs.largest();
+        let mut lower = Sharing::new(input, (width, ((height as f64 * share) as usize).max(1)), chunks, 1);
+        lower.wanted = lower.fewest.max(2);
+        lower.fewest = lower.wanted;
+        *whole = lower;
     }
 }
 
@@ -151,6 +186,7 @@ impl Memory {
         // A block is held both packed and decoded.
         let mut decoding = block.saturating_mul(2);
         let mut handle = input.pixels.handle_bytes();
+        self.shared = self.shared.saturating_add(input.pixels.shared_bytes());
         if input.pixels.uses_gdal() {
             let copy = chunk_pixels * input.pixels.format.pixel_bytes();
             decoding = decoding.saturating_add(copy);
@@ -162,8 +198,10 @@ impl Memory {
             self.shared = self.shared.saturating_add(slab_bytes.saturating_mul(capacity));
             if slabs.count() == 1 {
                 // Only one worker ever decodes it, and then closes it.
-                self.shared = self.shared.saturating_add(decoding);
-                (decoding, handle) = (0, 0);
+                handle = 0;
+                if !input.pixels.can_cut_blocks() {
+                    self.shared = self.shared.saturating_add(std::mem::take(&mut decoding));
+                }
             }
             if capacity < wanted {
                 // A worker can hold on to a slab that is no longer among the kept ones.
@@ -210,7 +248,8 @@ pub fn plan(
         };
         Some(Sharing::new(input, block, chunks, threads))
     };
-    let sharings: Vec<Option<Sharing>> = inputs.iter().map(|input| sharing(input)).collect();
+    let mut sharings: Vec<Option<Sharing>> = inputs.iter().map(|input| sharing(input)).collect();
+    cut_to_fit(inputs, &mut sharings, chunks, resources.memory);
     let wanted: f64 = sharings.iter().flatten().map(|sharing| sharing.wanted as f64 * sharing.slab_bytes as f64).sum();
     let granted = (slab_allowance as f64 / wanted).min(1.0);
 

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::containers::{self, Contents};
 use super::names::{self, LayerName};
 use super::paths::{self, Found};
 use super::stac;
 use crate::band::{Role, Skipped};
 use crate::error::{Error, Result, refuse};
 use crate::number::Units;
-use crate::raster::{Address, Raster, redacted};
+use crate::raster::{Address, CubeChoice, Raster, redacted};
 use crate::stream::Workers;
 use crate::words::listed;
 
@@ -36,7 +37,7 @@ struct Failure {
 }
 
 /// The rasters among some paths. The files that are none go into `skipped`.
-pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) -> Result<Vec<File>> {
+pub fn open(typed: &[PathBuf], choice: CubeChoice, workers: &Workers, skipped: &mut Vec<Skipped>) -> Result<Vec<File>> {
     let (mut side_files, mut wanted): (Vec<_>, Vec<_>) =
         paths::expand(typed, skipped)?.into_iter().partition(|file| names::is_side_file(&file.address));
     if wanted.is_empty() {
@@ -49,22 +50,29 @@ pub fn open(typed: &[PathBuf], workers: &Workers, skipped: &mut Vec<Skipped>) ->
 
     stac::add_assets_beside(&mut wanted);
     let layer_names = layer_names(&wanted);
-    let opened = workers.map(usize::MAX, &wanted, |file| Ok(Raster::open(&file.address)))?;
-    let parts = files_read_by(opened.iter().flatten());
+    let opened = workers.map(usize::MAX, &wanted, |file| Ok(containers::open(&file.address, choice)))?;
+    let parts = files_read_by(opened.iter().flatten().filter_map(Contents::as_one));
 
     let mut files = Vec::new();
     let mut failures = Vec::new();
-    for ((found, name), raster) in wanted.into_iter().zip(layer_names).zip(opened) {
+    for ((found, name), contents) in wanted.into_iter().zip(layer_names).zip(opened) {
         let is_part = found.address.as_file().is_some_and(|path| parts.contains(path));
-        match raster {
-            Ok(raster) if is_vrt_of(&raster, &parts) => side_files.push(found),
-            Ok(raster) if raster.bands.is_empty() => match variables(&raster, &found) {
-                Ok(variables) => files.extend(variables),
-                Err(error) => failures.push(Failure { found, name, error }),
-            },
-            Ok(raster) => {
+        match contents {
+            Ok(Contents::One(raster)) if is_vrt_of(&raster, &parts) => side_files.push(found),
+            Ok(Contents::One(raster)) => {
                 let stem = names::stem(&found.address).into();
-                files.push(File { raster, found, stem, name, is_variable: false });
+                files.push(File { raster: *raster, found, stem, name, is_variable: false });
+            }
+            Ok(Contents::Variables(variables)) => {
+                for (stem, raster) in variables {
+                    files.push(File {
+                        raster,
+                        found: found.clone(),
+                        name: variable_name(&stem),
+                        stem,
+                        is_variable: true,
+                    });
+                }
             }
             Err(_) if is_part => side_files.push(found),
             Err(error) => failures.push(Failure { found, name, error }),
@@ -195,24 +203,6 @@ fn is_text(address: &Address) -> bool {
     let mut start = Vec::new();
     let has_bytes = file.take(TEXT_SAMPLE).read_to_end(&mut start).is_ok_and(|length| length > 0);
     has_bytes && start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
-}
-
-fn variables(container: &Raster, found: &Found) -> Result<Vec<File>> {
-    if container.variables.is_empty() {
-        return Err(Error::file(&container.address, "it holds no raster bands"));
-    }
-    let mut files = Vec::new();
-    for (stem, address) in &container.variables {
-        let raster = Raster::open(address)?;
-        files.push(File {
-            raster,
-            found: found.clone(),
-            stem: stem.clone(),
-            name: variable_name(stem),
-            is_variable: true,
-        });
-    }
-    Ok(files)
 }
 
 /// MODIS numbers the first observation of the day, as in `sur_refl_b01_1`.

@@ -6,6 +6,7 @@ mod archives;
 mod catalogue;
 mod chunking;
 mod clouds;
+mod containers;
 mod document;
 mod files;
 mod fill;

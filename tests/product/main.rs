@@ -1,5 +1,7 @@
 //! The product as users meet it: the real binary and the public library, on generated fixtures.
 
+mod array_files;
+mod cubes;
 mod damage;
 mod deliveries;
 mod faults;

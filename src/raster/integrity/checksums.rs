@@ -69,7 +69,7 @@ impl LazySource {
         if let Some(checksums) = &*opened {
             return Ok(Arc::clone(checksums));
         }
-        let raster = Raster::open(&self.source.address)?;
+        let raster = Raster::open_plain(&self.source.address)?;
         let layers = deflate_layers(&raster, &self.bands, &[], self.source.shrink())?;
         let checksums = Checksums { layers, sources: lazy_sources(&raster, &self.bands, self.depth) };
         Ok(Arc::clone(opened.insert(Arc::new(checksums))))

@@ -6,15 +6,18 @@
 mod aster;
 mod aviris;
 mod browser;
+mod emit;
 mod enmap;
 mod goes;
 mod hls;
 mod landsat;
 mod maxar;
 mod modis;
+mod neon;
 mod olci;
 mod planet;
 mod pleiades;
+mod prisma;
 mod sentinel2;
 mod theia;
 
@@ -30,9 +33,11 @@ use super::metadata::MetadataFiles;
 use super::names::LayerName;
 use super::pattern::{Pattern, SEPARATORS};
 use super::time;
+use crate::axes::BandAxis;
 use crate::band::{Description, Quantity, Role};
+use crate::error::Result;
 use crate::number::SampleType;
-use crate::raster::{Address, BandFacts};
+use crate::raster::{Address, BandFacts, Container, Raster};
 use crate::select::BandNumber;
 
 /// The first family that knows a file counts. The last ones also know their files by the bands alone.
@@ -40,6 +45,7 @@ const FAMILIES: &[Family] = &[
     aster::FAMILY,
     aviris::FAMILY,
     browser::FAMILY,
+    emit::FAMILY,
     enmap::FAMILY,
     goes::FAMILY,
     hls::FAMILY,
@@ -52,6 +58,17 @@ const FAMILIES: &[Family] = &[
     landsat::FAMILY,
     sentinel2::FAMILY,
 ];
+
+/// The products that have their own way of laying cubes out in a container.
+pub const CUBE_PRODUCTS: &[CubeProduct] = &[emit::CUBE, neon::CUBE, prisma::CUBE];
+
+pub struct CubeProduct {
+    pub recognises: fn(&Container) -> bool,
+    /// Where its bands are, if the dimensions have no names.
+    pub band_axis: BandAxis,
+    /// Adds what it knows to the container's images, which the general rules have opened.
+    pub describe: fn(&Container, &mut [Raster]) -> Result<()>,
+}
 
 /// The source of the facts that are written down in these modules.
 pub const SENSOR_TABLE: &str = "sensor table";
