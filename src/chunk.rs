@@ -69,6 +69,17 @@ pub struct Format {
     pub units: Vec<Units>,
 }
 
+/// A chunk of this size stays in a core's second-level cache.
+const CACHED_BYTES: usize = 640 << 10;
+const PIXEL_MULTIPLE: usize = 256;
+const FEWEST_PIXELS: usize = 1024;
+const MOST_PIXELS: usize = 1 << 17;
+/// Merging two chunks' covariances costs the square of the bands, so with many bands a chunk needs more pixels,
+/// as long as it stays under [`MOST_BYTES`].
+const MANY_BANDS: usize = 96;
+const PIXELS_OF_MANY_BANDS: usize = 8192;
+const MOST_BYTES: usize = 16 << 20;
+
 /// The spare line keeps the same pixel of different bands out of the same cache set.
 fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(ALIGNMENT) + ALIGNMENT
@@ -90,8 +101,9 @@ impl Format {
     /// How many pixels a chunk should have: few enough to stay in cache, enough to outweigh its merge.
     pub fn chunk_pixels(&self) -> usize {
         let bytes = self.pixel_bytes().max(1);
-        let fewest = if self.bands() > 96 { 8192.min((16 << 20) / bytes) } else { 0 };
-        ((640 << 10) / bytes / 256 * 256).clamp(fewest.max(1024), 1 << 17)
+        let in_cache = CACHED_BYTES / bytes / PIXEL_MULTIPLE * PIXEL_MULTIPLE;
+        let for_merge = if self.bands() > MANY_BANDS { PIXELS_OF_MANY_BANDS.min(MOST_BYTES / bytes) } else { 0 };
+        in_cache.max(for_merge).clamp(FEWEST_PIXELS, MOST_PIXELS)
     }
 
     /// The storage that a chunk of `pixels` takes.

@@ -53,8 +53,10 @@ impl<'a, V> Panel<'a, V> {
     }
 }
 
-/// Four rows against `C`, summed in registers. `SKEW` leaves out what lies above the diagonal:
-/// it is 0 clear of the diagonal, else 4 plus how far `left` lies past `top`.
+/// The products of the four rows from `top` with the `C` rows from `left`, summed in registers.
+///
+/// `SKEW` leaves out the products above the diagonal at compile time. It is 0 for a tile below the diagonal, and for
+/// one on it, 4 plus how far `left` lies past `top`.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "indices with constant bounds are what unrolls into registers")]
 fn tile<L: Lanes, const C: usize, const SKEW: usize>(
@@ -96,7 +98,9 @@ fn tile<L: Lanes, const C: usize, const SKEW: usize>(
 fn all_tiles<L: Lanes, T: Pod, const C: usize>(lanes: L, rows: &Rows<T>, steps: usize, products: &mut [f64]) {
     assert!(rows.count().is_multiple_of(4));
     let width = size_of::<L::Vector>() / size_of::<T>();
-    let (vectors, length) = (bytemuck::cast_slice(rows.all()), rows.padded_length() / width);
+    let vectors = bytemuck::cast_slice(rows.all());
+    let length = rows.padded_length() / width;
+    // Panels of equal length, so that the last is not a short one.
     let steps = length.div_ceil(length.div_ceil(steps).max(1)).max(1);
     for start in (0..length).step_by(steps) {
         let panel = Panel { vectors, stride: rows.stride() / width, run: start..length.min(start + steps) };
@@ -140,7 +144,9 @@ pub fn has_integer_products() -> bool {
 pub fn add_integer_products(rows: &Rows<i16>, reach: u16, products: &mut [f64]) -> bool {
     // Each step adds two products to a 32-bit lane.
     let steps = i32::MAX as usize / (2 * usize::from(reach.max(1)).pow(2));
-    steps >= 4 && shorts::add(rows, steps, products)
+    // With fewer, emptying the sums would take longer than doubles do.
+    const FEWEST_STEPS: usize = 4;
+    steps >= FEWEST_STEPS && shorts::add(rows, steps, products)
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -20,7 +20,8 @@ impl WithSimd for Reflections<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (size, stride) = (self.rows.count(), self.rows.stride() / S::F64_LANES);
+        let size = self.rows.count();
+        let stride = self.rows.stride() / S::F64_LANES;
         let length = self.rows.padded_length() / S::F64_LANES;
         let vectors: &mut [S::f64s] = bytemuck::cast_slice_mut(self.rows.all_mut());
         for (j, top) in self.triangle.chunks_exact_mut(size).enumerate() {

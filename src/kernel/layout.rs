@@ -6,6 +6,17 @@ use super::transpose::transpose;
 use super::vectorised;
 use crate::window::Window;
 
+/// A run of pixels of about this size stays in the first-level cache while every band is picked from it.
+const RUN_BYTES: usize = 16 << 10;
+/// Runs are a multiple of this many pixels, which suits every vector width.
+const RUN_MULTIPLE: usize = 32;
+/// Transposing in registers takes at least this many bands side by side.
+const FEWEST_TO_TRANSPOSE: usize = 8;
+/// Bands that lie this many samples apart are too far for the processor to prefetch by itself.
+const FAR_APART: usize = 1 << 16;
+/// Once this much of a row has been asked for, the processor prefetches the rest.
+const PREFETCH_BYTES: usize = 2048;
+
 /// A window of samples in memory, in any interleave. Strides and offsets count samples.
 pub struct Strided<'a> {
     pub bytes: &'a [u8],
@@ -27,47 +38,53 @@ impl Strided<'_> {
     }
 
     fn scatter_as<T: Pod>(&self, offsets: &[usize], to: Window, planes: &mut [&mut [u8]]) {
-        let (samples, common) = (bytemuck::cast_slice::<u8, T>(self.bytes), self.window.overlap(to));
+        let samples: &[T] = bytemuck::cast_slice(self.bytes);
+        let common = self.window.overlap(to);
+        let end = common.columns().end;
         let stride = self.pixel_stride;
-        let are_neighbours = stride >= 8 && offsets.len() >= 8 && offsets.windows(2).all(|two| two[1] == two[0] + 1);
-        // Every band is picked from one run of pixels while that run is in the first-level cache.
-        let run = if stride == 1 { usize::MAX } else { ((16 << 10) / (stride * size_of::<T>()) / 32 * 32).max(32) };
+        let are_neighbours = offsets.windows(2).all(|two| two[1] == two[0] + 1);
+        let can_transpose = are_neighbours && stride.min(offsets.len()) >= FEWEST_TO_TRANSPOSE && common.width > 0;
+        let cached_pixels = RUN_BYTES / (stride * size_of::<T>()) / RUN_MULTIPLE * RUN_MULTIPLE;
+        let run = if stride == 1 { usize::MAX } else { cached_pixels.max(RUN_MULTIPLE) };
+        let start_of = |x: usize, y: usize| (y - self.window.y) * self.line_stride + (x - self.window.x) * stride;
         vectorised!({
             for y in common.rows() {
-                let row = (y - self.window.y) * self.line_stride;
                 let mut left = common.x;
-                if are_neighbours && common.width > 0 {
-                    let from = &samples[row + (left - self.window.x) * stride + offsets[0]..];
+                if can_transpose {
+                    let from = &samples[start_of(left, y) + offsets[0]..];
                     left += transpose(from, stride, common.width, planes, to.index(left, y));
                 }
-                for x in (left..common.columns().end).step_by(run) {
-                    let length = run.min(common.columns().end - x);
-                    let start = row + (x - self.window.x) * stride;
-                    for (band, (offset, plane)) in offsets.iter().zip(planes.iter_mut()).enumerate() {
-                        // The start of a far-away band's run would otherwise be waited for.
-                        if let Some(next) = offsets.get(band + 1).filter(|next| next.abs_diff(*offset) > 1 << 16) {
-                            super::prefetch(bytemuck::cast_slice(
-                                &samples[start + next..][..length.min(2048 / size_of::<T>())],
-                            ));
+                for x in (left..end).step_by(run) {
+                    let length = run.min(end - x);
+                    let pixels = &samples[start_of(x, y)..];
+                    for (band, (&offset, plane)) in offsets.iter().zip(planes.iter_mut()).enumerate() {
+                        // Prefetch the next band's row if it is far away in memory.
+                        if let Some(&next) = offsets.get(band + 1).filter(|next| next.abs_diff(offset) > FAR_APART) {
+                            let row = &pixels[next..][..length.min(PREFETCH_BYTES / size_of::<T>())];
+                            super::prefetch(bytemuck::cast_slice(row));
                         }
-                        let from = &samples[start + offset..][..(length - 1) * stride + 1];
-                        let into = &mut bytemuck::cast_slice_mut(plane)[to.index(x, y)..][..length];
-                        // A constant stride becomes vector shuffles.
-                        match stride {
-                            1 => into.copy_from_slice(from),
-                            2 => pick(from, 2, into),
-                            3 => pick(from, 3, into),
-                            4 => pick(from, 4, into),
-                            5 => pick(from, 5, into),
-                            6 => pick(from, 6, into),
-                            7 => pick(from, 7, into),
-                            8 => pick(from, 8, into),
-                            _ => pick(from, stride, into),
-                        }
+                        let from = &pixels[offset..][..(length - 1) * stride + 1];
+                        copy_strided(from, stride, &mut bytemuck::cast_slice_mut(plane)[to.index(x, y)..][..length]);
                     }
                 }
             }
         })
+    }
+}
+
+/// Each small stride is spelled out, since the compiler turns a constant one into vector shuffles.
+#[inline(always)]
+fn copy_strided<T: Copy>(from: &[T], stride: usize, into: &mut [T]) {
+    match stride {
+        1 => into.copy_from_slice(from),
+        2 => pick(from, 2, into),
+        3 => pick(from, 3, into),
+        4 => pick(from, 4, into),
+        5 => pick(from, 5, into),
+        6 => pick(from, 6, into),
+        7 => pick(from, 7, into),
+        8 => pick(from, 8, into),
+        _ => pick(from, stride, into),
     }
 }
 

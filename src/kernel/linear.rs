@@ -1,4 +1,4 @@
-//! A small matrix times centred rows, and the last touches that turn the result into pixels.
+//! A small matrix times centred rows, and the conversions of the result into pixels.
 
 use std::ops::Range;
 
@@ -10,7 +10,10 @@ use crate::number::Number;
 /// Adding this leaves the rounded integer in the low bits, which vectorises where a cast does not.
 const ROUND: f64 = (1u64 << 52) as f64;
 
-/// Up to four output rows, with their weights interleaved in the order that they are used.
+/// The sums of this many output rows fit in registers.
+const GROUP_ROWS: usize = 4;
+
+/// Up to [`GROUP_ROWS`] output rows, with their weights interleaved in the order that they are used.
 struct Group {
     outputs: Range<usize>,
     /// The input rows that have a weight other than zero, so triangular and block matrices cost less.
@@ -31,9 +34,10 @@ impl Linear {
             let all = 0..rows[0].len();
             let inputs = all.clone().find(used).unwrap_or(0)..all.rev().find(used).map_or(0, |last| last + 1);
             let weights = inputs.clone().flat_map(|input| rows.iter().map(move |row| row[input])).collect();
-            Group { outputs: 4 * index..4 * index + rows.len(), inputs, weights }
+            let first = GROUP_ROWS * index;
+            Group { outputs: first..first + rows.len(), inputs, weights }
         };
-        Self { groups: weights.chunks(4).enumerate().map(group).collect() }
+        Self { groups: weights.chunks(GROUP_ROWS).enumerate().map(group).collect() }
     }
 
     pub fn outputs(&self) -> usize {
@@ -64,7 +68,7 @@ impl WithSimd for Product<'_> {
 }
 
 impl Product<'_> {
-    /// Takes `V` vectors of pixels at a time through every group, so that they are loaded from afar only once.
+    /// Takes `V` vectors of pixels at a time through every group, so that they are loaded into the cache only once.
     #[inline(always)]
     fn run<S: Simd, const V: usize>(self, simd: S) {
         let strides = (self.input.stride() / S::F64_LANES, self.output.stride() / S::F64_LANES);

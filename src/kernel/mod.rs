@@ -39,8 +39,8 @@ pub fn arch() -> Arch {
     Arch::new()
 }
 
-/// Moving this into a closure makes that `FnOnce`. Any other closure is called through a shim, which
-/// the compiler may leave outside the function that has the vector instructions enabled.
+/// Moving this into a closure makes it `FnOnce`, which is always inlined. The compiler may leave any other closure
+/// outside the function that has the vector instructions enabled.
 pub struct Once;
 
 /// Compiles a plain loop once per instruction set, and runs the best that this processor has.

@@ -4,7 +4,7 @@ use super::vectorised;
 use crate::chunk::Plane;
 use crate::number::{Number, SampleType, with_type};
 
-/// Starts bringing some samples into the cache. A band's piece is too short for the processor to see it coming.
+/// Starts bringing some samples into the cache. A band's run is too short for the processor's own prefetching.
 #[inline(always)]
 pub fn prefetch(bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
@@ -32,10 +32,14 @@ pub fn centre_integers(plane: Plane, shift: f64, valid: &[u8], row: &mut [i16]) 
     fn run<T: Number + Ord>(samples: &[T], shift: f64, valid: &[u8], row: &mut [i16]) -> Option<u16> {
         let origin = Some(T::from_f64(shift)).filter(|origin| origin.to_f64() == shift)?;
         let (least, most) = vectorised!({
-            let (mut least, mut most, filler) = (origin, origin, origin);
+            // A local copy, which the compiler keeps in a register.
+            let filler = origin;
+            let mut least = origin;
+            let mut most = origin;
             for ((out, &sample), valid) in row.iter_mut().zip(samples).zip(valid) {
                 let sample = if *valid != 0 { sample } else { filler };
-                (least, most) = (least.min(sample), most.max(sample));
+                least = least.min(sample);
+                most = most.max(sample);
                 *out = (sample.to_i32() as i16).wrapping_sub(filler.to_i32() as i16);
             }
             (least, most)

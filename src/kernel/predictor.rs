@@ -18,12 +18,16 @@ pub fn undo_differences(row: &mut [u8], sample_size: usize, stride: usize) {
     }
 }
 
+/// Pixels of this many samples are added a vector at a time, and narrower ones a channel at a time.
+const WIDE_PIXEL: usize = 16;
+
+/// The first `summed` samples are already done.
 fn add_earlier<T: Pod + Add<Output = T>>(row: &mut [u8], stride: usize, summed: usize) {
     let row: &mut [T] = &mut bytemuck::cast_slice_mut(row)[summed.saturating_sub(1)..];
     if row.len() <= stride {
         return;
     }
-    if stride < 16 {
+    if stride < WIDE_PIXEL {
         for channel in 0..stride {
             let mut sum = row[channel];
             for sample in row[channel + stride..].iter_mut().step_by(stride) {
@@ -46,6 +50,7 @@ fn add_earlier<T: Pod + Add<Output = T>>(row: &mut [u8], stride: usize, summed: 
 fn running_sum(row: &mut [u8], sample_size: usize) -> usize {
     use std::arch::x86_64::*;
 
+    /// Adds each vector to itself shifted by 1, 2, 4 and 8 bytes, and carries its last sum into the next.
     #[target_feature(enable = "sse2")]
     fn run<const BYTES: bool>(vectors: &mut [[u8; 16]]) {
         let add = |a, b| if BYTES { _mm_add_epi8(a, b) } else { _mm_add_epi16(a, b) };
@@ -67,7 +72,8 @@ fn running_sum(row: &mut [u8], sample_size: usize) -> usize {
     /// Sums within each group of four, then carries the groups' totals along.
     #[target_feature(enable = "avx512bw")]
     fn run_wide_shorts(vectors: &mut [[u8; 64]]) {
-        let (zero, mut carry) = (_mm512_setzero_si512(), _mm512_setzero_si512());
+        let zero = _mm512_setzero_si512();
+        let mut carry = zero;
         for vector in vectors {
             let mut sums: __m512i = bytemuck::cast(*vector);
             sums = _mm512_add_epi16(sums, _mm512_slli_epi64::<16>(sums));

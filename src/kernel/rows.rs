@@ -9,6 +9,11 @@ use crate::buffer::{ALIGNMENT, Buffer};
 /// Rows are padded with zeros to a multiple of this many samples, so kernels need no remainder loops.
 const GRANULE: usize = 32;
 
+const FIRST_LEVEL_CACHE: usize = 32 << 10;
+/// A shorter row would not outweigh the sums across a vector that end each product, and a longer one gains nothing.
+const SHORTEST_ROW_BYTES: usize = 2048;
+const LONGEST_ROW_BYTES: usize = 8192;
+
 /// Aligned rows of equal length. Rows that are never written hold zeros.
 pub struct Rows<T> {
     buffer: Buffer,
@@ -26,9 +31,9 @@ impl<T: Pod> Rows<T> {
         rows
     }
 
-    /// As long as fits the first-level cache, but long enough to outweigh the sums that end a product.
+    /// Rows that together fit the first-level cache, where they can.
     pub fn in_cache(count: usize) -> Self {
-        let bytes = ((32 << 10) / count.max(1)).clamp(2048, 8192);
+        let bytes = (FIRST_LEVEL_CACHE / count.max(1)).clamp(SHORTEST_ROW_BYTES, LONGEST_ROW_BYTES);
         Self::new(count, bytes / size_of::<T>())
     }
 
@@ -47,9 +52,12 @@ impl<T: Pod> Rows<T> {
     pub fn set_length(&mut self, length: usize) {
         assert!(length <= self.capacity);
         self.length = length;
-        let (padding, stride) = (length..self.padded_length(), self.stride());
+        let padding = length..self.padded_length();
+        let stride = self.stride();
         if !padding.is_empty() {
-            self.all_mut().chunks_exact_mut(stride).for_each(|row| row[padding.clone()].fill(T::zeroed()));
+            for row in self.all_mut().chunks_exact_mut(stride) {
+                row[padding.clone()].fill(T::zeroed());
+            }
         }
     }
 
@@ -60,7 +68,8 @@ impl<T: Pod> Rows<T> {
 
     #[inline(always)]
     pub fn row_mut(&mut self, index: usize) -> &mut [T] {
-        let (start, length) = (index * self.stride(), self.length);
+        let start = index * self.stride();
+        let length = self.length;
         &mut self.all_mut()[start..][..length]
     }
 

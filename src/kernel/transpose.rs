@@ -1,4 +1,4 @@
-//! Turning squares of pixels by bands around in registers.
+//! Transposing squares of pixels by bands in registers, for cubes that are interleaved by pixel.
 
 /// Copies the leading pixels of neighbouring bands from `from`, which has `stride` samples per pixel, to `at` in
 /// their planes. Returns how many pixels that covered: none where this processor or sample type has no such way.
@@ -21,8 +21,9 @@ pub fn transpose<T: bytemuck::Pod>(
                 let order = |half: usize| -> $vector {
                     bytemuck::cast(std::array::from_fn::<_, $n, _>(|lane| (half + lane / 2 + lane % 2 * $n) as $sample))
                 };
-                let (low, high, covered) =
-                    (order(0), order($n / 2), if planes.len() < $n { 0 } else { pixels / $n * $n });
+                let low = order(0);
+                let high = order($n / 2);
+                let covered = if planes.len() < $n { 0 } else { pixels / $n * $n };
                 for pixel in (0..covered).step_by($n) {
                     let square = &from[pixel * stride..][..($n - 1) * stride + planes.len()];
                     super::prefetch(bytemuck::cast_slice(
