@@ -61,7 +61,7 @@ bench-arrays: wheel
 	$(VENV)/bin/python benches/ratios/arrays.py
 
 bench-kernels: tools
-	$(CARGO) bench --locked --bench kernels --bench tables
+	$(CARGO) bench --locked --bench kernels --bench readers --bench tables
 
 install: build
 	mkdir -p $(PREFIX)/bin $(PREFIX)/share/man/man1 $(PREFIX)/share/bash-completion/completions

@@ -32,6 +32,7 @@ mod analysis;
 mod array;
 mod axes;
 mod band;
+mod bench_support;
 mod buffer;
 #[allow(missing_docs)]
 mod chunk;
@@ -87,6 +88,7 @@ pub mod interface {
 /// The inner loops, for `benches/`. No part of the interface.
 #[doc(hidden)]
 pub mod kernels {
+    pub use crate::bench_support::{decode_raster, shrink};
     pub use crate::chunk::Plane;
     pub use crate::kernel::*;
     pub use crate::table::{Cells, for_each_row};

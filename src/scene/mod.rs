@@ -26,7 +26,9 @@ mod stac;
 mod time;
 
 pub use catalogue::Catalogue;
+pub use geometry::Scaling;
 pub use paths::is_product_metadata;
+pub use resample::{Resampler, Taps};
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,56 @@
+//! Ways into the readers and the resampler for `benches/readers.rs`, which times them beside what they replace.
+
+use std::path::Path;
+
+use crate::buffer::Buffer;
+use crate::chunk::Plane;
+use crate::raster::{Address, Crs, Grid, Pixels, Raster, Resampling, Scratch, Transform, warp};
+use crate::scene::{Resampler, Scaling, Taps};
+use crate::window::Window;
+
+/// Opens a raster and decodes all its bands, a block at a time.
+pub fn decode_raster(path: &Path) -> crate::Result<()> {
+    let raster = Raster::open(&Address::local(path))?;
+    let reader = Pixels::new(&raster, (0..raster.bands.len()).collect(), Vec::new())?;
+    let (width, height) = reader.block().unwrap_or((raster.grid.width, 1));
+    let mut buffer = Buffer::default();
+    let mut scratch = Scratch::default();
+    for block in raster.grid.window().parts(width, height) {
+        reader.read(block, &mut reader.format.lay_out_in(block, &mut buffer).planes, &mut scratch)?;
+    }
+    Ok(())
+}
+
+/// The means of a square image over pixels `step` times as large, by the project's resampler or by GDAL's warp.
+pub fn shrink(samples: &[u16], step: f64, by_gdal: bool) -> Vec<f32> {
+    let side = samples.len().isqrt();
+    let shrunk_side = (side as f64 / step) as usize;
+    let valid = vec![1; samples.len()];
+    let mut means = vec![0.0; shrunk_side * shrunk_side];
+    let mut resampler = Resampler::default();
+    if by_gdal {
+        let grid =
+            |side, size: f64| Grid::new(side, side, Some(Transform([0.0, size, 0.0, 0.0, 0.0, -size])), Crs::default());
+        let floats = vec![resampler.floats::<f32>(Plane::of(samples), &valid)];
+        let target = &mut [bytemuck::cast_slice_mut(&mut means)];
+        warp(&grid(side, 1.0), floats, &grid(shrunk_side, step), target, Resampling::Average, [step; 2])
+            .expect("GDAL warps");
+    } else {
+        let scaling = Scaling { origin: [0.0; 2], step: [step; 2] };
+        let taps = Taps::both_ways(scaling, true, Window::whole(shrunk_side, shrunk_side), Window::whole(side, side));
+        resampler.run(Plane::of(samples), &valid, side, &taps, &mut means);
+    }
+    means
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_resampler_s_means_are_gdal_s() {
+        let samples: Vec<u16> = (0..3600u32).map(|at| (at * at % 9973) as u16).collect();
+        for step in [2.0, 2.5, 6.0] {
+            let [ours, theirs] = [false, true].map(|by_gdal| super::shrink(&samples, step, by_gdal));
+            assert!(ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() < 0.01), "{step}");
+        }
+    }
+}
