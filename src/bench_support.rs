@@ -4,17 +4,17 @@ use std::path::Path;
 
 use crate::buffer::Buffer;
 use crate::chunk::Plane;
-use crate::raster::{Address, Crs, Grid, Pixels, Raster, Resampling, Scratch, Transform, warp};
+use crate::raster::{Address, BandReader, Crs, Grid, Raster, ReadScratch, Resampling, Transform, warp};
 use crate::scene::{Resampler, Scaling, Taps};
 use crate::window::Window;
 
 /// Opens a raster and decodes all its bands, a block at a time.
 pub fn decode_raster(path: &Path) -> crate::Result<()> {
     let raster = Raster::open(&Address::local(path))?;
-    let reader = Pixels::new(&raster, (0..raster.bands.len()).collect(), Vec::new())?;
+    let reader = BandReader::new(&raster, (0..raster.bands.len()).collect(), Vec::new())?;
     let (width, height) = reader.block().unwrap_or((raster.grid.width, 1));
     let mut buffer = Buffer::default();
-    let mut scratch = Scratch::default();
+    let mut scratch = ReadScratch::default();
     for block in raster.grid.window().parts(width, height) {
         reader.read(block, &mut reader.format.lay_out_in(block, &mut buffer).planes, &mut scratch)?;
     }

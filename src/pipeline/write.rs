@@ -11,7 +11,7 @@ use crate::buffer::Buffer;
 use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::number::SampleType;
-use crate::raster::{CacheLimit, Canvas, Grid};
+use crate::raster::{CacheLimit, GeoTiffWriter, Grid};
 use crate::report::Previewer;
 use crate::stream::{Margin, Needs, PixelCounts, Stream};
 use crate::table::ScoresFile;
@@ -47,7 +47,7 @@ struct Conversion {
 enum Sink<'a> {
     Nowhere,
     /// One for each output.
-    Rasters(Vec<Canvas>),
+    Rasters(Vec<GeoTiffWriter>),
     Table(ScoresFile<'a>),
 }
 
@@ -155,7 +155,7 @@ impl<'a, 'stream> Writer<'a, 'stream> {
         let tiling = self.stream.layout().tiling;
         let create = |(output, (path, shown)): &(&Output, (PathBuf, String))| {
             let samples = (output.samples.sample_type(SampleType::F32), output.samples.no_data());
-            Canvas::create(path, shown.clone(), grid, tiling, samples, &output.bands)
+            GeoTiffWriter::create(path, shown.clone(), grid, tiling, samples, &output.bands)
         };
         self.job.setup.resources.workers.map(usize::MAX, &places, create).map(Sink::Rasters)
     }

@@ -93,7 +93,7 @@ impl Encoder {
         threads: usize,
         watcher: &dyn Watcher,
     ) -> Result<()> {
-        let conversion = Conversion { encoder: self, to, classes, watcher };
+        let conversion = EncodingJob { encoder: self, to, classes, watcher };
         let failed = |cause| {
             if watcher.should_stop() {
                 Error::Interrupted
@@ -158,7 +158,7 @@ fn key(option: &str) -> String {
 }
 
 /// The making of one file. Its errors are GDAL's words.
-struct Conversion<'a> {
+struct EncodingJob<'a> {
     encoder: &'a Encoder,
     to: &'a Path,
     classes: bool,
@@ -167,12 +167,12 @@ struct Conversion<'a> {
 
 /// GDAL's progress callback, by which a conversion can be stopped.
 unsafe extern "C" fn goes_on(_: f64, _: *const c_char, conversion: *mut c_void) -> c_int {
-    // SAFETY: the pointer is `Conversion::as_context`, of a conversion that is running.
-    let conversion = unsafe { &*conversion.cast::<Conversion>() };
+    // SAFETY: the pointer is `EncodingJob::as_context`, of a conversion that is running.
+    let conversion = unsafe { &*conversion.cast::<EncodingJob>() };
     c_int::from(!conversion.watcher.should_stop())
 }
 
-impl Conversion<'_> {
+impl EncodingJob<'_> {
     fn as_context(&self) -> *mut c_void {
         std::ptr::from_ref(self).cast_mut().cast()
     }

@@ -2,8 +2,8 @@
 
 mod address;
 mod band_facts;
+mod band_reader;
 mod call;
-mod canvas;
 mod convert;
 mod crs;
 mod cube;
@@ -13,11 +13,11 @@ mod envi;
 #[cfg(test)]
 mod fuzz;
 mod geo_keys;
+mod geotiff_writer;
 mod grid;
 mod hdf5;
 mod integrity;
 mod open;
-mod pixels;
 mod pool;
 mod side_files;
 mod slabs;
@@ -31,14 +31,14 @@ mod wavelength;
 
 pub use address::{Address, redacted};
 pub use band_facts::{BandFacts, Mask};
+pub use band_reader::{BandReader, ReadScratch};
 pub use call::CacheLimit;
-pub use canvas::Canvas;
 pub use convert::{Encoder, ImageFormat};
 pub use crs::Crs;
 pub use cube::{Attributes, Container, CubeChoice, Variable};
 pub use describe::Raster;
+pub use geotiff_writer::GeoTiffWriter;
 pub use grid::{Grid, Transform};
-pub use pixels::{Pixels, Scratch};
 pub use time::iso_time;
 pub use vsi::list_archive;
 pub use warp::{Resampling, warp};

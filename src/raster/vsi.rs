@@ -19,12 +19,12 @@ pub fn list_archive(archive: &Address) -> Result<Vec<String>> {
     Ok(names.into_iter().filter(|name| !name.ends_with('/')).collect())
 }
 
-struct Handle(*mut gdal_sys::VSILFILE);
+struct VsiFile(*mut gdal_sys::VSILFILE);
 
 // SAFETY: a VSI handle may be used from any thread, one at a time.
-unsafe impl Send for Handle {}
+unsafe impl Send for VsiFile {}
 
-impl Drop for Handle {
+impl Drop for VsiFile {
     fn drop(&mut self) {
         // SAFETY: the handle is open, and is closed only here.
         unsafe { gdal_sys::VSIFCloseL(self.0) };
@@ -35,7 +35,7 @@ impl Drop for Handle {
 pub struct Bytes {
     pub address: Address,
     files: Pool<std::fs::File>,
-    handles: Pool<Handle>,
+    handles: Pool<VsiFile>,
 }
 
 impl Bytes {
@@ -50,7 +50,7 @@ impl Bytes {
                 let handle = unsafe { gdal_sys::VSIFOpenL(self.address.c_path().as_ptr(), c"rb".as_ptr()) };
                 (!handle.is_null()).then_some(handle)
             });
-            handle.map(Handle).map_err(|cause| self.address.error(cause))
+            handle.map(VsiFile).map_err(|cause| self.address.error(cause))
         };
         let what = if self.address.is_remote() {
             "the server failed to send a part of it"

@@ -34,7 +34,7 @@ pub enum Resampling {
 }
 
 impl Resampling {
-    /// The name that `--resampling` takes.
+    /// The name that the `resampling` option takes.
     pub(crate) fn name(self) -> String {
         self.to_string()
     }

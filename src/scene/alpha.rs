@@ -2,7 +2,7 @@
 
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
-use crate::raster::{Pixels, Raster, Scratch};
+use crate::raster::{BandReader, Raster, ReadScratch};
 use crate::window::{Tiling, Window};
 
 /// How many blocks a first look takes, and a closer one if that found only zeros.
@@ -55,7 +55,7 @@ pub fn holds_classes(raster: &Raster, band: usize, memory: usize) -> Result<bool
     if raster.bands[band].sample_type.is_none() {
         return Ok(false);
     }
-    let pixels = Pixels::new(raster, vec![band], Vec::new())?;
+    let pixels = BandReader::new(raster, vec![band], Vec::new())?;
     if pixels.is_sequential() || pixels.block_bytes() > LARGEST_BLOCK_TO_TRY {
         return Ok(false);
     }
@@ -76,12 +76,12 @@ pub fn holds_classes(raster: &Raster, band: usize, memory: usize) -> Result<bool
 
 /// Whether a sample of the values that are neither zero nor missing all pass a test, which also sees the next pixel's.
 fn all_sampled(raster: &Raster, band: usize, memory: usize, mut test: impl FnMut(f64, f64) -> bool) -> Result<bool> {
-    let pixels = Pixels::new(raster, vec![band], Vec::new())?;
+    let pixels = BandReader::new(raster, vec![band], Vec::new())?;
     if 2 * pixels.block_bytes() > memory {
         return Err(Error::Memory { needed: 3 * pixels.block_bytes(), budget: memory });
     }
     let no_data = raster.bands[band].no_data.filter(|value| !OPAQUE.contains(value));
-    let mut scratch = Scratch::default();
+    let mut scratch = ReadScratch::default();
     let mut buffer = Buffer::default();
     let mut found_one = false;
     for count in LOOKS {
@@ -108,7 +108,7 @@ fn all_sampled(raster: &Raster, band: usize, memory: usize, mut test: impl FnMut
 }
 
 /// Up to `count` blocks from all over the image, in the order of the file.
-fn spread_blocks(pixels: &Pixels, count: usize) -> Vec<Window> {
+fn spread_blocks(pixels: &BandReader, count: usize) -> Vec<Window> {
     const LONGEST_ROW: usize = 1 << 16;
     let grid = &pixels.raster.grid;
     let blocks = Tiling::new(grid.width, grid.height, pixels.block().unwrap_or((grid.width.min(LONGEST_ROW), 1)));

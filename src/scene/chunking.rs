@@ -1,7 +1,7 @@
 //! Cutting a scene into chunks that follow its files' blocks, sharing the blocks that do not fit them, and counting the
 //! memory that reading takes.
 
-use super::input::{Input, PART_BYTES};
+use super::aligned_file::{AlignedFile, PART_BYTES};
 use crate::chunk::Format;
 use crate::error::{Error, Result};
 use crate::raster::{CacheLimit, Grid};
@@ -41,7 +41,7 @@ struct BlockPattern {
 
 impl BlockPattern {
     /// `None` if chunks cannot follow the input's blocks, or need not.
-    fn of(input: &Input, grid: &Grid, format: &Format) -> Option<Self> {
+    fn of(input: &AlignedFile, grid: &Grid, format: &Format) -> Option<Self> {
         let (x, y) = start_among_blocks(input)?;
         let (width, height) = input.pixels.block()?;
         let is_too_large = width * height > LARGEST_STRIP.min(LARGEST_CHUNK_BYTES / format.pixel_bytes());
@@ -69,15 +69,15 @@ impl BlockPattern {
 }
 
 /// Where the grid starts, counted from the corner of an input's first block. `None` if the input is resampled.
-fn start_among_blocks(input: &Input) -> Option<(usize, usize)> {
+fn start_among_blocks(input: &AlignedFile) -> Option<(usize, usize)> {
     let (x, y) = input.shift()?;
     let (left, above) = input.pixels.block_phase();
     Some((x + left, y + above))
 }
 
 /// Follows the blocks that hold the most bytes. It depends on the files alone, and so do the results.
-fn chunks(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
-    let pattern_of = |input: &Input| BlockPattern::of(input, grid, format);
+fn chunks(grid: &Grid, format: &Format, inputs: &[&mut AlignedFile]) -> Tiling {
+    let pattern_of = |input: &AlignedFile| BlockPattern::of(input, grid, format);
     let bytes_in = |pattern: &BlockPattern| -> usize {
         let sharers = inputs.iter().filter(|input| pattern_of(input) == Some(*pattern));
         sharers.map(|input| input.pixels.format.pixel_bytes()).sum()
@@ -91,7 +91,7 @@ fn chunks(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
     let shrink = inputs.iter().map(|input| input.step()[0] * input.step()[1]).fold(MILD_SHRINK, f64::max);
     let wanted = ((format.chunk_pixels() as f64 * MILD_SHRINK / shrink) as usize).max(FEWEST_CHUNK_PIXELS);
     let is_tiled =
-        |input: &Input| input.pixels.block().is_some_and(|(width, _)| width < input.pixels.raster.grid.width);
+        |input: &AlignedFile| input.pixels.block().is_some_and(|(width, _)| width < input.pixels.raster.grid.width);
     if inputs.iter().any(|input| is_tiled(input)) {
         let side = 1 << wanted.isqrt().ilog2();
         Tiling::new(grid.width, grid.height, (2 * side, side))
@@ -101,7 +101,7 @@ fn chunks(grid: &Grid, format: &Format, inputs: &[&mut Input]) -> Tiling {
 }
 
 /// Whether no block of an input is needed by two chunks.
-fn nests(input: &Input, block: (usize, usize), chunks: Tiling) -> bool {
+fn nests(input: &AlignedFile, block: (usize, usize), chunks: Tiling) -> bool {
     let Some((x, y)) = start_among_blocks(input) else { return false };
     let fits = |start: usize, length: usize, tile: usize, phase: usize, block: usize| {
         let is_one_chunk = length + phase <= tile;
@@ -121,7 +121,7 @@ struct Sharing {
 }
 
 impl Sharing {
-    fn new(input: &Input, (width, height): (usize, usize), chunks: Tiling, threads: usize) -> Self {
+    fn new(input: &AlignedFile, (width, height): (usize, usize), chunks: Tiling, threads: usize) -> Self {
         let grid = &input.pixels.raster.grid;
         let rows = height * (SLAB_PIXELS / (width * height)).max(1);
         let (left, above) = input.pixels.block_phase();
@@ -148,7 +148,7 @@ impl Sharing {
 
 /// Makes the slabs lower where even the fewest would leave too little of the budget, as when every date of a long
 /// series is one block. Such blocks are then decoded once for each slab.
-fn cut_to_fit(inputs: &[&mut Input], sharings: &mut [Option<Sharing>], chunks: Tiling, budget: usize) {
+fn cut_to_fit(inputs: &[&mut AlignedFile], sharings: &mut [Option<Sharing>], chunks: Tiling, budget: usize) {
     let needed: f64 = sharings.iter().flatten().map(|sharing| sharing.fewest as f64 * sharing.slab_bytes as f64).sum();
     if needed <= MOST_FOR_SLABS * budget as f64 {
         return;
@@ -181,7 +181,7 @@ struct Memory {
 
 impl Memory {
     /// Counts an input in. If it has a `sharing`, it gets the `granted` part of the slabs that it wants.
-    fn add(&mut self, input: &mut Input, sharing: Option<Sharing>, granted: f64, chunk_pixels: usize) {
+    fn add(&mut self, input: &mut AlignedFile, sharing: Option<Sharing>, granted: f64, chunk_pixels: usize) {
         let block = input.pixels.block_bytes();
         // A block is held both packed and decoded.
         let mut decoding = block.saturating_mul(2);
@@ -226,7 +226,7 @@ impl Memory {
 pub fn plan(
     grid: &Grid,
     format: Format,
-    inputs: &mut [&mut Input],
+    inputs: &mut [&mut AlignedFile],
     resources: &Resources,
 ) -> Result<(Layout, CacheLimit)> {
     let chunks = chunks(grid, &format, inputs);
@@ -234,12 +234,13 @@ pub fn plan(
     let slab_allowance = resources.memory / 3;
 
     // Files that only decode from their start are decoded whole, side by side, or else by one worker in order.
-    let whole_bytes =
-        |input: &Input| input.pixels.format.pixel_bytes() as f64 * input.pixels.raster.grid.window().pixels() as f64;
+    let whole_bytes = |input: &AlignedFile| {
+        input.pixels.format.pixel_bytes() as f64 * input.pixels.raster.grid.window().pixels() as f64
+    };
     let sequential_bytes: f64 =
         inputs.iter().filter(|input| input.pixels.is_sequential()).map(|input| whole_bytes(input)).sum();
     let sequential = sequential_bytes > slab_allowance as f64;
-    let sharing = |input: &Input| {
+    let sharing = |input: &AlignedFile| {
         let own = &input.pixels.raster.grid;
         let block = if input.pixels.is_sequential() && !sequential {
             (own.width, own.height)

@@ -1,8 +1,8 @@
 //! Which values of a quality layer mean cloud or shadow, and reading the layers of the scenes in use.
 
 use super::align::Frame;
+use super::aligned_file::{AlignScratch, AlignedFile, FillRule, Masks};
 use super::catalogue::{Catalogue, Layer};
-use super::input::{Input, InputScratch, Masks, Rule};
 use crate::buffer::Buffer;
 use crate::chunk::Plane;
 use crate::error::{Result, refuse};
@@ -92,14 +92,14 @@ impl Values {
 }
 
 /// The quality layers of the scenes in use.
-pub struct Clouds<'a>(Vec<(Input<'a>, CloudFlags)>);
+pub struct Clouds<'a>(Vec<(AlignedFile<'a>, CloudFlags)>);
 
 impl<'a> Clouds<'a> {
     /// If they are `required`, a scene without one is an error.
     pub fn new(catalogue: &'a Catalogue, used: &[usize], frame: &Frame, required: bool) -> Result<Self> {
         let mut inputs = Vec::new();
         for (layer, flags) in cloud_layers(catalogue, used, required)? {
-            match Input::gate(&catalogue.rasters[layer.raster], layer.band, frame) {
+            match AlignedFile::as_mask(&catalogue.rasters[layer.raster], layer.band, frame) {
                 Ok(input) => inputs.push((input, flags)),
                 Err(error) if required => return Err(error),
                 Err(_) => {} // it would only have given the share of cloud
@@ -112,7 +112,7 @@ impl<'a> Clouds<'a> {
         self.0.is_empty()
     }
 
-    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Input<'a>> {
+    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut AlignedFile<'a>> {
         self.0.iter_mut().map(|(input, _)| input)
     }
 
@@ -123,12 +123,12 @@ impl<'a> Clouds<'a> {
         cloudy: &mut [u8],
         usable: &mut [u8],
         buffer: &mut Buffer,
-        scratch: &mut InputScratch,
+        scratch: &mut AlignScratch,
     ) -> Result<()> {
         for (input, flags) in &self.0 {
             let sample_type = input.sample_type(0);
             let bytes = buffer.sized(window.pixels() * sample_type.size());
-            input.read(window, &mut [bytes], &[Rule::default()], &mut Masks::default(), scratch)?;
+            input.read(window, &mut [bytes], &[FillRule::default()], &mut Masks::default(), scratch)?;
             flag_clouds(Plane { sample_type, bytes }, *flags, cloudy, usable);
         }
         Ok(())

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use super::aligned_file::{AlignedFile, FillRule};
 use super::catalogue::{Catalogue, Layer};
-use super::input::{Input, Rule};
 use crate::analysis::fill::Stack;
 use crate::kernel::Invalid;
 use crate::model::Fill;
@@ -20,9 +20,14 @@ pub fn of_products(catalogue: &Catalogue, used: &[usize]) -> Vec<Fill> {
 }
 
 /// Each band's rule: what its file `declared`, unless the user says otherwise, and its product's codes.
-pub fn rules(declared: impl Iterator<Item = Option<f64>>, no_data: Option<NoData>, of_products: &[Fill]) -> Vec<Rule> {
-    let rule = |declared| Rule { invalid: Invalid::of([no_data.map_or(declared, NoData::value)]), shared_fill: None };
-    let mut rules: Vec<Rule> = declared.map(rule).collect();
+pub fn rules(
+    declared: impl Iterator<Item = Option<f64>>,
+    no_data: Option<NoData>,
+    of_products: &[Fill],
+) -> Vec<FillRule> {
+    let rule =
+        |declared| FillRule { invalid: Invalid::of([no_data.map_or(declared, NoData::value)]), shared_fill: None };
+    let mut rules: Vec<FillRule> = declared.map(rule).collect();
     for fill in of_products {
         rules[fill.bands[0]].invalid.insert(fill.value);
     }
@@ -30,7 +35,7 @@ pub fn rules(declared: impl Iterator<Item = Option<f64>>, no_data: Option<NoData
 }
 
 /// Inferred fill is left out of the finished chunks. But in a resampled band it has to be kept out of the blend first.
-pub fn keep_out_of_blends(rules: &mut [Rule], inputs: &[Input], inferred: &[Fill]) {
+pub fn keep_out_of_blends(rules: &mut [FillRule], inputs: &[AlignedFile], inferred: &[Fill]) {
     let resampled = inputs.iter().filter(|input| input.is_resampled());
     for &band in resampled.flat_map(|input| &input.slots) {
         for fill in inferred.iter().filter(|fill| fill.bands.contains(&band)) {

@@ -12,12 +12,12 @@ pub const FARTHEST_PIXEL: f64 = 1e15;
 /// An outline has this many points on each side, since a straight side bends in another projection.
 const POINTS_PER_SIDE: u32 = 8;
 
-pub type Point = [f64; 2];
+pub type Position = [f64; 2];
 
 /// One grid's pixel coordinates as `origin + step * another's`, along each axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scaling {
-    pub origin: Point,
+    pub origin: Position,
     pub step: [f64; 2],
 }
 
@@ -49,7 +49,7 @@ impl Scaling {
 }
 
 /// Points around a window, in order.
-pub fn outline(window: Window) -> Vec<Point> {
+pub fn outline(window: Window) -> Vec<Position> {
     let [left, top, right, bottom] =
         [window.x, window.y, window.x + window.width, window.y + window.height].map(|edge| edge as f64);
     let corners = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
@@ -64,7 +64,7 @@ pub fn outline(window: Window) -> Vec<Point> {
 }
 
 /// The centres of the cells of a window that is cut into `side` by `side`.
-pub fn lattice(window: Window, side: usize) -> Vec<Point> {
+pub fn lattice(window: Window, side: usize) -> Vec<Position> {
     let centre =
         |start: usize, length: usize, at: usize| start as f64 + length as f64 * (at as f64 + 0.5) / side as f64;
     (0..side * side)
@@ -73,7 +73,7 @@ pub fn lattice(window: Window, side: usize) -> Vec<Point> {
 }
 
 /// The least and greatest coordinate along each axis.
-pub fn extent(points: &[Point]) -> [[f64; 2]; 2] {
+pub fn extent(points: &[Position]) -> [[f64; 2]; 2] {
     [0, 1].map(|axis| {
         let values = points.iter().map(|point| point[axis]);
         [values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max)]
@@ -82,23 +82,23 @@ pub fn extent(points: &[Point]) -> [[f64; 2]; 2] {
 
 /// The extent of a window of a grid, in the grid's coordinates.
 pub fn ground_extent(grid: &Grid, window: Window) -> [[f64; 2]; 2] {
-    let ground: Vec<Point> = outline(window).into_iter().map(|pixel| grid.placement.apply(pixel)).collect();
+    let ground: Vec<Position> = outline(window).into_iter().map(|pixel| grid.placement.apply(pixel)).collect();
     extent(&ground)
 }
 
 /// The pixels whose centres lie within the extent of some points.
-pub fn centres_within(points: &[Point]) -> Window {
+pub fn centres_within(points: &[Position]) -> Window {
     let first_past = |edge: f64| (edge - 0.5 - NUDGE).ceil().clamp(0.0, FARTHEST_PIXEL) as usize;
     let [columns, rows] = extent(points).map(|[low, high]| first_past(low)..first_past(high));
     Window::spanning(columns, rows)
 }
 
-pub fn area(polygon: &[Point]) -> f64 {
+pub fn area(polygon: &[Position]) -> f64 {
     let sides = polygon.iter().zip(polygon.iter().cycle().skip(1));
     sides.map(|(a, b)| a[0] * b[1] - a[1] * b[0]).sum::<f64>().abs() / 2.0
 }
 
-pub fn holds(grid: &Grid, [x, y]: Point) -> bool {
+pub fn holds(grid: &Grid, [x, y]: Position) -> bool {
     let is_within = |at: f64, pixels: usize| (-TOLERANCE..=pixels as f64 + TOLERANCE).contains(&at);
     is_within(x, grid.width) && is_within(y, grid.height)
 }

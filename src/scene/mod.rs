@@ -1,6 +1,7 @@
 //! From paths to bands on one grid: layers, order, fill and alignment.
 
 mod align;
+mod aligned_file;
 mod alpha;
 mod archives;
 mod catalogue;
@@ -11,7 +12,6 @@ mod document;
 mod files;
 mod fill;
 mod geometry;
-mod input;
 mod layers;
 mod metadata;
 mod names;
@@ -33,9 +33,9 @@ pub use resample::{Resampler, Taps};
 use std::collections::BTreeMap;
 
 use self::align::Frame;
+use self::aligned_file::{AlignedFile, FillRule};
 use self::catalogue::Layer;
 use self::clouds::Clouds;
-use self::input::{Input, Rule};
 use crate::analysis::fill::Stack;
 use crate::chunk::Format;
 use crate::error::Result;
@@ -57,10 +57,10 @@ pub struct Scene<'a> {
     layout: Layout,
     /// One for each band.
     layers: Vec<&'a Layer>,
-    rules: Vec<Rule>,
+    rules: Vec<FillRule>,
     /// One for each file.
-    inputs: Vec<Input<'a>>,
-    mask: Option<Input<'a>>,
+    inputs: Vec<AlignedFile<'a>>,
+    mask: Option<AlignedFile<'a>>,
     clouds: Clouds<'a>,
     mask_clouds: bool,
     /// On a rotated grid, the window around the bounds also holds pixels outside them.
@@ -91,10 +91,10 @@ impl<'a> Scene<'a> {
             let own = layers.iter().enumerate().filter(|(_, layer)| layer.raster == file);
             let members = own.map(|(band, layer)| (band, layer.band));
             let alpha = catalogue.alpha_mask(file, used, settings.alpha_mask);
-            Input::new(&catalogue.rasters[file], members, alpha, &frame, options.resampling)
+            AlignedFile::new(&catalogue.rasters[file], members, alpha, &frame, options.resampling)
         };
         let mut inputs = resources.workers.map(usize::MAX, &files, open_input)?;
-        let mut mask = catalogue.mask.as_ref().map(|raster| Input::gate(raster, 0, &frame)).transpose()?;
+        let mut mask = catalogue.mask.as_ref().map(|raster| AlignedFile::as_mask(raster, 0, &frame)).transpose()?;
         let mut clouds = Clouds::new(catalogue, used, &frame, options.mask_clouds)?;
 
         let format = Format {
@@ -159,7 +159,7 @@ impl<'a> Scene<'a> {
 }
 
 /// Something of each band, in the scene's order, from its input and its place in that.
-fn by_band<T>(inputs: &[Input], of: impl Fn(&Input, usize) -> T) -> Vec<T> {
+fn by_band<T>(inputs: &[AlignedFile], of: impl Fn(&AlignedFile, usize) -> T) -> Vec<T> {
     let mut all = BTreeMap::new();
     for input in inputs {
         all.extend(input.slots.iter().enumerate().map(|(place, &band)| (band, of(input, place))));
@@ -168,7 +168,7 @@ fn by_band<T>(inputs: &[Input], of: impl Fn(&Input, usize) -> T) -> Vec<T> {
 }
 
 /// What is done to the bands on their way in.
-fn treatments(inputs: &[Input], facts: &[&BandFacts], names: &[&str]) -> Vec<String> {
+fn treatments(inputs: &[AlignedFile], facts: &[&BandFacts], names: &[&str]) -> Vec<String> {
     let mut treated: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for (treatment, name) in by_band(inputs, |input, _| input.treatment()).into_iter().zip(names) {
         if let Some(treatment) = treatment {

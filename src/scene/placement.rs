@@ -3,7 +3,7 @@
 //! Longitudes repeat every 360 degrees, so a file from 0 to 360 lies twice on a grid from -180 to 180: its east as it
 //! is, and its west one turn back. Each such part is an [`Overlay`].
 
-use super::geometry::{self, FARTHEST_PIXEL, NUDGE, Point, Scaling, holds, outline};
+use super::geometry::{self, FARTHEST_PIXEL, NUDGE, Position, Scaling, holds, outline};
 use crate::raster::{Grid, Resampling};
 use crate::window::Window;
 
@@ -74,12 +74,12 @@ impl Overlay {
     }
 
     /// For each point of the common grid, whether it lies in the file.
-    fn holds(&self, points: &[Point]) -> Vec<bool> {
+    fn holds(&self, points: &[Position]) -> Vec<bool> {
         self.common.locate(&self.own, points).into_iter().map(|point| holds(&self.own, point)).collect()
     }
 
     /// The file's outline on the common grid.
-    pub fn own_outline(&self) -> Vec<Point> {
+    pub fn own_outline(&self) -> Vec<Position> {
         self.own.locate(&self.common, &outline(self.own.window()))
     }
 
@@ -127,7 +127,7 @@ impl Overlay {
 }
 
 /// For each point of the common grid, whether the file has it in any of its overlays.
-pub fn cover(overlays: &[Overlay], points: &[Point]) -> Vec<bool> {
+pub fn cover(overlays: &[Overlay], points: &[Position]) -> Vec<bool> {
     let mut covered = vec![false; points.len()];
     for overlay in overlays {
         for (is_covered, is_held) in covered.iter_mut().zip(overlay.holds(points)) {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Scene;
-use super::input::{Input, InputScratch, Masks, Rule};
+use super::aligned_file::{AlignScratch, AlignedFile, FillRule, Masks};
 use crate::analysis::tails::Tails;
 use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Plane};
@@ -15,7 +15,7 @@ use crate::window::Window;
 
 pub struct SceneReader<'a> {
     scene: &'a Scene<'a>,
-    scratch: InputScratch,
+    scratch: AlignScratch,
     valid_mask: ValidMaskBuilder,
     /// One for each input: its alpha band and stored masks, and the tails of its bands if those are resampled.
     masks: Vec<Masks>,
@@ -28,9 +28,10 @@ pub struct SceneReader<'a> {
 
 impl<'a> SceneReader<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        let mut scratch = InputScratch::default();
-        scratch.decoding.may_borrow_a_core = scene.has_every_core;
-        let tails = |input: &Input| vec![Tails::default(); if input.is_resampled() { input.slots.len() } else { 0 }];
+        let mut scratch = AlignScratch::default();
+        scratch.decoding.decoder_threads = if scene.has_every_core { 2 } else { 1 };
+        let tails =
+            |input: &AlignedFile| vec![Tails::default(); if input.is_resampled() { input.slots.len() } else { 0 }];
         Self {
             scene,
             scratch,
@@ -42,12 +43,12 @@ impl<'a> SceneReader<'a> {
         }
     }
 
-    fn allow_by_mask(&mut self, mask: &Input, window: Window) -> Result<()> {
+    fn allow_by_mask(&mut self, mask: &AlignedFile, window: Window) -> Result<()> {
         let invalid = Invalid::of([mask.pixels.raster.bands[0].no_data, Some(0.0)]);
         let sample_type = mask.sample_type(0);
         let bytes = self.flags.sized(window.pixels() * sample_type.size());
         let mut own_masks = Masks::default();
-        mask.read(window, &mut [bytes], &[Rule { invalid, shared_fill: None }], &mut own_masks, &mut self.scratch)?;
+        mask.read(window, &mut [bytes], &[FillRule { invalid, shared_fill: None }], &mut own_masks, &mut self.scratch)?;
         self.allowed.resize(window.pixels(), 0);
         kernel::mark_valid(Plane { sample_type, bytes }, invalid, &mut self.allowed);
         for stored in mask.masks_of(0, &own_masks).into_iter().flatten() {
@@ -82,7 +83,7 @@ impl<'a> SceneReader<'a> {
 
     fn read_input(&mut self, index: usize, chunk: &mut ChunkMut) -> Result<()> {
         let input = &self.scene.inputs[index];
-        let rules: Vec<Rule> = input.slots.iter().map(|&band| self.scene.rules[band]).collect();
+        let rules: Vec<FillRule> = input.slots.iter().map(|&band| self.scene.rules[band]).collect();
         let mut planes: Vec<&mut [u8]> =
             input.slots.iter().map(|&band| std::mem::take(&mut chunk.planes[band])).collect();
         std::mem::swap(&mut self.scratch.tails, &mut self.tails[index]);

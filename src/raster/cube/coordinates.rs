@@ -21,7 +21,7 @@ pub fn wgs84() -> Crs {
 
 /// A grid, and how the stored image lies on it.
 #[derive(Clone)]
-pub struct Location {
+pub struct MapPlace {
     pub grid: Grid,
     /// Whether the columns and the rows are stored from the east and from the south.
     pub is_reversed: [bool; 2],
@@ -71,9 +71,9 @@ impl Centres {
 }
 
 impl Container {
-    pub(super) fn locate(&self, variable: &Variable, axes: &Axes) -> Result<Location> {
+    pub(super) fn locate(&self, variable: &Variable, axes: &Axes) -> Result<MapPlace> {
         let [width, height] = [axes.columns, axes.rows].map(|axis| variable.shape[axis]);
-        let as_stored = |grid| Location { grid, is_reversed: [false; 2], is_uneven: false };
+        let as_stored = |grid| MapPlace { grid, is_reversed: [false; 2], is_uneven: false };
         if let Some(grid) = self.hdf_eos_grid(variable, width, height) {
             return Ok(as_stored(grid));
         }
@@ -99,7 +99,7 @@ impl Container {
             grid.add_swath_points(longitudes, latitudes)?;
         }
         // GDAL writes netCDF from the bottom up, even where no coordinates say so.
-        Ok(Location { is_reversed: [false, self.attributes("").has("GDAL")], ..as_stored(grid) })
+        Ok(MapPlace { is_reversed: [false, self.attributes("").has("GDAL")], ..as_stored(grid) })
     }
 }
 
@@ -114,7 +114,7 @@ fn crs(variable: &Variable, mapping: Option<&Variable>) -> Option<Crs> {
 }
 
 /// `None` if the coordinates say nothing of the ground.
-fn by_coordinates(lists: [&Variable; 2], crs: Option<Crs>, mapping: Option<&Variable>) -> Result<Option<Location>> {
+fn by_coordinates(lists: [&Variable; 2], crs: Option<Crs>, mapping: Option<&Variable>) -> Result<Option<MapPlace>> {
     let (Some(x), Some(y)) = (Centres::read(lists[0])?, Centres::read(lists[1])?) else { return Ok(None) };
     let are_degrees = lists[0].as_dimension().is_longitude()
         && lists[1].as_dimension().is_latitude()
@@ -133,7 +133,7 @@ fn by_coordinates(lists: [&Variable; 2], crs: Option<Crs>, mapping: Option<&Vari
     let is_even = x.is_even() && y.is_even();
     let transform = is_even.then_some(Transform([west, across, 0.0, north, 0.0, -down]));
     let grid = Grid::new(x.0.len(), y.0.len(), transform, if is_even { crs } else { Crs::default() });
-    Ok(Some(Location { grid, is_reversed: [x.first() > x.last(), y.first() < y.last()], is_uneven: !is_even }))
+    Ok(Some(MapPlace { grid, is_reversed: [x.first() > x.last(), y.first() < y.last()], is_uneven: !is_even }))
 }
 
 /// How many of the coordinate system's units make one of a list's.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::coordinates::Location;
+use super::coordinates::MapPlace;
 use super::missing::MissingValues;
 use super::{Container, ContainerFormat, CubeReader, Variable, cf};
 use crate::axes::{Axes, AxisSource, BandAxis};
@@ -203,7 +203,7 @@ impl Container {
         dimensions[image.axes.rows].has_role() && dimensions[image.axes.columns].has_role()
     }
 
-    fn raster(&self, image: &Image, location: &Location, choice: CubeChoice) -> Result<Raster> {
+    fn raster(&self, image: &Image, location: &MapPlace, choice: CubeChoice) -> Result<Raster> {
         let Image { variable, sample_type, axes } = image;
         let is_netcdf = self.format == ContainerFormat::Netcdf || self.address.extension().starts_with("nc");
         let mut missing = MissingValues::of(variable, *sample_type, is_netcdf);

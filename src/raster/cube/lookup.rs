@@ -14,13 +14,13 @@ use crate::window::Window;
 const SQUARE: usize = 64;
 
 /// A column and a row of the swath, each from 1. Zeros mark ground that it does not cover.
-type Entry = [u16; 2];
+type SwathPixel = [u16; 2];
 
 pub struct LookupTable {
     columns: Variable,
     rows: Variable,
     /// Read when the first pixels are.
-    entries: Mutex<Option<Arc<Vec<Entry>>>>,
+    entries: Mutex<Option<Arc<Vec<SwathPixel>>>>,
 }
 
 impl Raster {
@@ -50,10 +50,10 @@ impl LookupTable {
 
     /// The entries, and one variable as it is stored and as doubles while they are made.
     pub fn bytes(&self) -> usize {
-        self.columns.length().saturating_mul(size_of::<Entry>() + size_of::<i32>() + size_of::<f64>())
+        self.columns.length().saturating_mul(size_of::<SwathPixel>() + size_of::<i32>() + size_of::<f64>())
     }
 
-    fn entries(&self, swath: Window) -> Result<Arc<Vec<Entry>>> {
+    fn entries(&self, swath: Window) -> Result<Arc<Vec<SwathPixel>>> {
         let mut kept = self.entries.lock().expect("reading does not panic");
         if let Some(entries) = &*kept {
             return Ok(Arc::clone(entries));
@@ -107,7 +107,7 @@ impl LookupTable {
     }
 
     /// The pixels of a square of the map that the swath covers.
-    fn links(&self, entries: &[Entry], square: Window, window: Window) -> Vec<Link> {
+    fn links(&self, entries: &[SwathPixel], square: Window, window: Window) -> Vec<Link> {
         let map_width = self.columns.shape[1];
         let mut links = Vec::new();
         for y in square.rows() {

@@ -1,4 +1,4 @@
-//! Listing and reading netCDF, HDF5 and Zarr through GDAL's multidimensional interface.
+//! VariableList and reading netCDF, HDF5 and Zarr through GDAL's multidimensional interface.
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
@@ -58,7 +58,7 @@ unsafe fn take_array<T: Copy>(items: *mut T, count: usize) -> Vec<T> {
 }
 
 /// An open file, with the arrays that have been read from it. The fields are dropped in this order.
-struct Handle {
+struct OpenContainer {
     arrays: HashMap<String, Owned<gdal_sys::GDALMDArrayHS>>,
     root: Owned<gdal_sys::GDALGroupHS>,
     /// If GDAL's HDF5 driver has it open.
@@ -67,9 +67,9 @@ struct Handle {
 }
 
 // SAFETY: GDAL's objects may be used from any thread, one at a time.
-unsafe impl Send for Handle {}
+unsafe impl Send for OpenContainer {}
 
-impl Handle {
+impl OpenContainer {
     fn array(&mut self, path: &str) -> Option<GDALMDArrayH> {
         if !self.arrays.contains_key(path) {
             let full_name = CString::new(format!("/{path}")).ok()?;
@@ -83,26 +83,26 @@ impl Handle {
 }
 
 /// The handles to one file, which all its variables share.
-pub struct Store {
+pub struct ArrayStore {
     address: Address,
     format: ContainerFormat,
     /// GDAL's, in the order in which they are tried.
     drivers: &'static [&'static CStr],
-    handles: Pool<Handle>,
+    handles: Pool<OpenContainer>,
 }
 
-impl Store {
+impl ArrayStore {
     /// Whether several threads can decode at once. HDF5 and netCDF let only one.
     pub fn is_parallel(&self) -> bool {
         self.format == ContainerFormat::Zarr
     }
 
-    fn with_handle<T>(&self, work: impl FnOnce(&mut Handle) -> Result<T>) -> Result<T> {
+    fn with_handle<T>(&self, work: impl FnOnce(&mut OpenContainer) -> Result<T>) -> Result<T> {
         let _turn = (!self.is_parallel()).then(hdf5::take_turn);
         self.handles.with(|| self.open(), work)
     }
 
-    fn open(&self) -> Result<Handle> {
+    fn open(&self) -> Result<OpenContainer> {
         let mut cause = String::new();
         for &name in self.drivers {
             let format = name.to_string_lossy();
@@ -162,7 +162,7 @@ impl Store {
 
     /// What GDAL makes of a variable's CF grid mapping, or of Zarr's `_CRS`.
     pub fn crs(&self, variable: &Variable) -> Option<Crs> {
-        let look_up = |handle: &mut Handle| {
+        let look_up = |handle: &mut OpenContainer| {
             // SAFETY: the array is open, and the reference that it gives is ours to release.
             let reference = unsafe {
                 Owned::new(gdal_sys::GDALMDArrayGetSpatialRef(handle.array(&variable.path)?), gdal_sys::OSRRelease)?
@@ -211,7 +211,7 @@ unsafe fn read_part(
     is_read.then_some(())
 }
 
-fn open_handle(address: &Address, driver: &CStr) -> Option<Handle> {
+fn open_handle(address: &Address, driver: &CStr) -> Option<OpenContainer> {
     // With its prefix, a driver opens a file whatever its extension.
     let prefix = if driver == c"Zarr" { String::new() } else { driver.to_string_lossy().to_uppercase() + ":" };
     let path = address.through(&prefix).c_path();
@@ -223,7 +223,7 @@ fn open_handle(address: &Address, driver: &CStr) -> Option<Handle> {
         let dataset = (!opened.is_null()).then(|| Dataset::from_c_dataset(opened))?;
         let root = Owned::new(gdal_sys::GDALDatasetGetRootGroup(opened), gdal_sys::GDALGroupRelease)?;
         let hdf5_file = if driver == c"HDF5" { hdf5::OpenFile::find(&address.c_path()) } else { None };
-        Some(Handle { arrays: HashMap::new(), root, hdf5_file, _dataset: dataset })
+        Some(OpenContainer { arrays: HashMap::new(), root, hdf5_file, _dataset: dataset })
     }
 }
 
@@ -236,12 +236,12 @@ pub fn list(container: &mut Container) -> Result<()> {
         ContainerFormat::Hdf5 if !is_named_hdf5 => &[c"netCDF", c"HDF5"],
         _ => &[c"HDF5"],
     };
-    let listing = Listing::of(container, drivers)?;
+    let listing = VariableList::of(container, drivers)?;
     container.variables = listing.variables;
     container.groups = listing.groups;
     if !listing.unopened.is_empty() {
         // netCDF reads most of HDF5, though not the single texts that hold NEON's place on the map.
-        let others = Listing::of(container, &[c"netCDF"])?.variables;
+        let others = VariableList::of(container, &[c"netCDF"])?.variables;
         container.variables.extend(others.into_iter().filter(|variable| listing.unopened.contains(&variable.path)));
     }
     Ok(())
@@ -249,7 +249,7 @@ pub fn list(container: &mut Container) -> Result<()> {
 
 /// What one driver finds in a file.
 #[derive(Default)]
-struct Listing {
+struct VariableList {
     variables: Vec<Variable>,
     groups: HashMap<String, Attributes>,
     /// The paths of the arrays that the driver must not open.
@@ -257,7 +257,7 @@ struct Listing {
 }
 
 /// GDAL's HDF5 driver aborts the process on an array whose `DIMENSION_LABELS` is in another case, as NEON's is.
-fn would_abort(handle: &Handle, path: &str) -> bool {
+fn would_abort(handle: &OpenContainer, path: &str) -> bool {
     let has = |attribute| handle.hdf5_file.is_some_and(|file| file.has_attribute(path, attribute));
     [c"Dimension_Labels", c"Dimension_labels", c"dimension_labels"].into_iter().any(has)
 }
@@ -267,10 +267,10 @@ fn show_all() -> [*mut c_char; 2] {
     [c"SHOW_ALL=YES".as_ptr().cast_mut(), null_mut()]
 }
 
-impl Listing {
+impl VariableList {
     fn of(container: &Container, drivers: &'static [&'static CStr]) -> Result<Self> {
         let address = container.address.clone();
-        let store = Arc::new(Store { address, format: container.format, drivers, handles: Pool::default() });
+        let store = Arc::new(ArrayStore { address, format: container.format, drivers, handles: Pool::default() });
         let mut listing = Self::default();
         store.with_handle(|handle| {
             // GDAL complains of every type that it lacks. Those variables are no images.
@@ -280,7 +280,7 @@ impl Listing {
         Ok(listing)
     }
 
-    fn add_group(&mut self, handle: &Handle, group: GDALGroupH, path: &str, store: &Arc<Store>) {
+    fn add_group(&mut self, handle: &OpenContainer, group: GDALGroupH, path: &str, store: &Arc<ArrayStore>) {
         let path_of = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") };
         let mut count = 0;
         // SAFETY: the group is open, the options end in null, and the lists are ours to free.
@@ -317,7 +317,7 @@ impl Listing {
     }
 }
 
-fn describe(array: GDALMDArrayH, path: String, store: &Arc<Store>) -> Variable {
+fn describe(array: GDALMDArrayH, path: String, store: &Arc<ArrayStore>) -> Variable {
     let mut count = 0;
     // SAFETY: the array is open, and the list is ours to free.
     let chunks = unsafe { take_array(gdal_sys::GDALMDArrayGetBlockSize(array, &raw mut count), count) };

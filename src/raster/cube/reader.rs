@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Variable;
 use super::lookup::LookupTable;
 use super::missing::MissingValues;
-use super::source::{ArraySource, FlatArray, Reading, strides};
+use super::source::{ArrayPass, ArraySource, FlatArray, strides};
 use crate::axes::Axes;
 use crate::buffer::Buffer;
 use crate::error::Result;
@@ -37,7 +37,7 @@ pub struct CubeReader {
 }
 
 /// A band that is being read.
-struct Target<'a> {
+struct WantedBand<'a> {
     /// Along each of the band axes.
     indexes: Vec<usize>,
     plane: &'a mut [u8],
@@ -172,10 +172,10 @@ impl CubeReader {
         if self.is_reversed[1] {
             stored.y = image.height - window.rows().end;
         }
-        let mut targets: Vec<Target> = bands
+        let mut targets: Vec<WantedBand> = bands
             .iter()
             .zip(planes.iter_mut())
-            .map(|(&band, plane)| Target { indexes: self.indexes_of(band), plane })
+            .map(|(&band, plane)| WantedBand { indexes: self.indexes_of(band), plane })
             .collect();
         targets.sort_by_cached_key(|target| self.group_of(target));
         let mut reading = self.variable.reading();
@@ -206,7 +206,7 @@ impl CubeReader {
     }
 
     /// A number that is the same for the bands that are read together, and rises with their place in the file.
-    fn group_of(&self, target: &Target) -> usize {
+    fn group_of(&self, target: &WantedBand) -> usize {
         let first_sample = |(&axis, index): (&usize, &usize)| {
             index / self.unit(axis) * self.unit(axis) * self.shape[axis + 1..].iter().product::<usize>()
         };
@@ -216,8 +216,8 @@ impl CubeReader {
     /// Reads bands that lie together, in steps of whole chunks.
     fn read_group(
         &self,
-        reading: &mut Reading,
-        group: &mut [Target],
+        reading: &mut ArrayPass,
+        group: &mut [WantedBand],
         window: Window,
         scratch: &mut Buffer,
     ) -> Result<()> {
@@ -260,9 +260,9 @@ impl CubeReader {
     }
 
     /// Copies the samples of a part into the planes of a window.
-    fn scatter(&self, bytes: &[u8], part: &[Range<usize>], group: &mut [Target], window: Window) {
+    fn scatter(&self, bytes: &[u8], part: &[Range<usize>], group: &mut [WantedBand], window: Window) {
         let strides = strides(&part.iter().map(Range::len).collect::<Vec<_>>());
-        let offset = |target: &Target| -> usize {
+        let offset = |target: &WantedBand| -> usize {
             self.band_axes
                 .iter()
                 .zip(&target.indexes)

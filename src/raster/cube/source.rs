@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flate2::bufread::ZlibDecoder;
 
 use super::Variable;
-use super::multidim::Store;
+use super::multidim::ArrayStore;
 use crate::error::Result;
 use crate::kernel::swap_bytes;
 use crate::raster::vsi::{ByteStream, Bytes};
@@ -15,7 +15,7 @@ use crate::raster::vsi::{ByteStream, Bytes};
 #[derive(Clone)]
 pub enum ArraySource {
     Gdal {
-        store: Arc<Store>,
+        store: Arc<ArrayStore>,
         /// The shape of its chunks, in stored order, if GDAL tells of any.
         chunks: Option<Vec<usize>>,
         /// This stored axis and the next are a single one in the file.
@@ -43,22 +43,22 @@ pub fn inflater(bytes: &Bytes, range: Range<u64>) -> Inflater<'_> {
 }
 
 /// One pass over an array. Its boxes must come in stored order, since a compressed stream cannot go back.
-pub struct Reading<'a> {
+pub struct ArrayPass<'a> {
     variable: &'a Variable,
     inflater: Option<Inflater<'a>>,
 }
 
 impl Variable {
-    pub(super) fn reading(&self) -> Reading<'_> {
+    pub(super) fn reading(&self) -> ArrayPass<'_> {
         let inflater = match &self.source {
             ArraySource::Flat(FlatArray { bytes, deflated: Some(range), .. }) => Some(inflater(bytes, range.clone())),
             _ => None,
         };
-        Reading { variable: self, inflater }
+        ArrayPass { variable: self, inflater }
     }
 }
 
-impl Reading<'_> {
+impl ArrayPass<'_> {
     /// Reads a range of each stored axis, with the last varying fastest.
     pub fn read(&mut self, part: &[Range<usize>], into: &mut [u8]) -> Result<()> {
         let variable = self.variable;

@@ -16,14 +16,14 @@ const SEQUENTIAL: [&str; 7] = ["PNG", "JPEG", "GIF", "BIGGIF", "WEBP", "AAIGrid"
 
 /// One worker's buffers.
 #[derive(Default)]
-pub struct Scratch {
+pub struct ReadScratch {
     decoder: Decoder,
-    /// Lets a JPEG 2000 tile take two threads. Tiles are so slow that the last ones would leave cores idle.
-    pub may_borrow_a_core: bool,
+    /// With more than one, a JPEG 2000 tile takes two. Tiles are so slow that the last ones would leave cores idle.
+    pub decoder_threads: usize,
 }
 
 /// Some bands of a raster, and then some of their masks.
-pub struct Pixels<'a> {
+pub struct BandReader<'a> {
     pub raster: &'a Raster,
     /// Of the planes that [`Self::read`] fills.
     pub format: Format,
@@ -35,11 +35,11 @@ pub struct Pixels<'a> {
     slabs: Option<Slabs>,
 }
 
-impl<'a> Pixels<'a> {
+impl<'a> BandReader<'a> {
     pub fn new(raster: &'a Raster, bands: Vec<usize>, masks: Vec<usize>) -> Result<Self> {
-        let sample_types = bands.iter().map(|&band| raster.sample_type(band));
-        let format =
-            Format::plain(sample_types.chain(masks.iter().map(|_| Ok(SampleType::U8))).collect::<Result<_>>()?);
+        let mut sample_types = bands.iter().map(|&band| raster.sample_type(band)).collect::<Result<Vec<_>>>()?;
+        sample_types.resize(bands.len() + masks.len(), SampleType::U8);
+        let format = Format::plain(sample_types);
         let direct = Direct::locate(raster, &bands)?;
         let through_gdal: &[usize] = match direct {
             Some(_) => &[],
@@ -129,33 +129,33 @@ impl<'a> Pixels<'a> {
             .is_some_and(|slabs| slabs.tiling.touching(window).any(|index| slabs.get(index).is_loading()))
     }
 
-    fn copy(&self, (part, samples): (Window, &Buffer), window: Window, planes: &mut [&mut [u8]]) {
-        for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes) {
-            part.copy(from.bytes, window, into, from.sample_type.size());
-        }
-    }
-
-    pub fn read(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
+    /// Fills a plane for each band, and then one for each mask.
+    pub fn read(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut ReadScratch) -> Result<()> {
         let Some(slabs) = &self.slabs else { return self.decode(window, planes, scratch) };
         for index in slabs.tiling.touching(window) {
-            let (slab, part) = (slabs.get(index), slabs.tiling.window(index));
-            let samples = slab.samples(|| {
-                let mut samples = Buffer::default();
-                let decoded = self.decode(part, &mut self.format.lay_out_in(part, &mut samples).planes, scratch);
-                if slabs.tiling.count() == 1 {
-                    // These are as large as the image, and are not needed again.
-                    scratch.decoder = Decoder::default();
-                    self.raster.handles.clear();
-                }
-                decoded.map(|()| samples)
-            })?;
-            self.copy((part, samples), window, planes);
+            let slab = slabs.get(index);
+            let part = slabs.tiling.window(index);
+            let samples = slab.samples(|| self.decode_slab(part, scratch))?;
+            for (from, into) in self.format.planes(part, samples.bytes()).iter().zip(planes.iter_mut()) {
+                part.copy(from.bytes, window, into, from.sample_type.size());
+            }
         }
         Ok(())
     }
 
-    fn decode(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut Scratch) -> Result<()> {
-        let threads = 1 + usize::from(scratch.may_borrow_a_core);
+    fn decode_slab(&self, part: Window, scratch: &mut ReadScratch) -> Result<Buffer> {
+        let mut samples = Buffer::default();
+        self.decode(part, &mut self.format.lay_out_in(part, &mut samples).planes, scratch)?;
+        if part == self.raster.grid.window() {
+            // These are as large as the image, and are not needed again.
+            scratch.decoder = Decoder::default();
+            self.raster.handles.clear();
+        }
+        Ok(samples)
+    }
+
+    fn decode(&self, window: Window, planes: &mut [&mut [u8]], scratch: &mut ReadScratch) -> Result<()> {
+        let threads = scratch.decoder_threads;
         let decoder = &mut scratch.decoder;
         if let Some(cube) = &self.raster.cube {
             return cube.read(&self.bands, window, planes, [&mut decoder.decoded, &mut decoder.packed]);

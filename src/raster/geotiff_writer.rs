@@ -26,7 +26,7 @@ use crate::window::{Tiling, Window};
 /// Strips of about this many pixels are few, and still quick for a viewer to read.
 const STRIP_PIXELS: usize = 256 << 10;
 
-pub struct Canvas {
+pub struct GeoTiffWriter {
     path: PathBuf,
     /// Its name once it is in place.
     shown: String,
@@ -49,7 +49,7 @@ fn blocks_for(chunks: Tiling) -> Tiling {
     Tiling::new(width, height, tile)
 }
 
-impl Canvas {
+impl GeoTiffWriter {
     /// Has GDAL write the header and reserve the blocks, which read as zeros until they are written.
     pub fn create(
         path: &Path,

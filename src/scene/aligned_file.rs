@@ -11,7 +11,7 @@ use crate::chunk::{Format, Plane};
 use crate::error::{Error, Result};
 use crate::kernel::{self, Invalid};
 use crate::number::{Number, SampleType};
-use crate::raster::{Mask, Pixels, Raster, Resampling, Scratch, warp};
+use crate::raster::{BandReader, Mask, Raster, ReadScratch, Resampling, warp};
 use crate::window::Window;
 
 /// A file is resampled in parts of at most about this many bytes.
@@ -19,9 +19,9 @@ pub const PART_BYTES: usize = 4 << 20;
 /// A file with more bands than red, green, blue and alpha is no picture, whatever its tags say.
 const PICTURE_BANDS: usize = 4;
 
-pub struct Input<'a> {
+pub struct AlignedFile<'a> {
     /// Reads the bands, then the alpha band, then the stored masks.
-    pub pixels: Pixels<'a>,
+    pub pixels: BandReader<'a>,
     /// Where each of its bands goes in a chunk.
     pub slots: Vec<usize>,
     pub has_alpha: bool,
@@ -42,7 +42,7 @@ struct Placed {
 
 /// What makes one band's samples invalid.
 #[derive(Clone, Copy, Default)]
-pub struct Rule {
+pub struct FillRule {
     pub invalid: Invalid,
     /// A value that is fill only where other bands hold it too.
     pub shared_fill: Option<f64>,
@@ -50,8 +50,8 @@ pub struct Rule {
 
 /// One worker's buffers, for all inputs.
 #[derive(Default)]
-pub struct InputScratch {
-    pub decoding: Scratch,
+pub struct AlignScratch {
+    pub decoding: ReadScratch,
     source: Buffer,
     stored: Buffer,
     part: Buffer,
@@ -95,7 +95,7 @@ fn stored_masks(raster: &Raster, bands: &[usize]) -> (Vec<usize>, Vec<Option<usi
     (to_read, indexes)
 }
 
-impl<'a> Input<'a> {
+impl<'a> AlignedFile<'a> {
     /// `members` pairs each place in a chunk with a band of the raster.
     pub fn new(
         raster: &'a Raster,
@@ -107,7 +107,7 @@ impl<'a> Input<'a> {
         let (slots, bands): (Vec<usize>, Vec<usize>) = members.unzip();
         let (masks, mask_indexes) = stored_masks(raster, &bands);
         let past_alpha = |index: usize| index + usize::from(alpha.is_some());
-        let pixels = Pixels::new(raster, bands.into_iter().chain(alpha).collect(), masks)?;
+        let pixels = BandReader::new(raster, bands.into_iter().chain(alpha).collect(), masks)?;
         let own_grid = frame.grid_of(raster)?;
         let place = |overlay: Overlay| Placed { placement: overlay.placement(method), overlay };
         Ok(Self {
@@ -122,7 +122,7 @@ impl<'a> Input<'a> {
     }
 
     /// A layer that says which pixels count. Its values are never blended.
-    pub fn gate(raster: &'a Raster, band: usize, frame: &Frame) -> Result<Self> {
+    pub fn as_mask(raster: &'a Raster, band: usize, frame: &Frame) -> Result<Self> {
         let alpha = raster.bands.iter().position(|facts| facts.tagged_alpha);
         let alpha = alpha.filter(|&alpha| alpha != band && raster.bands.len() <= PICTURE_BANDS);
         Self::new(raster, [(0, band)].into_iter(), alpha, frame, Some(Resampling::Nearest))
@@ -199,9 +199,9 @@ impl<'a> Input<'a> {
         &self,
         window: Window,
         planes: &mut [&mut [u8]],
-        rules: &[Rule],
+        rules: &[FillRule],
         masks: &mut Masks,
-        scratch: &mut InputScratch,
+        scratch: &mut AlignScratch,
     ) -> Result<()> {
         let Some((x, y)) = self.shift() else {
             return match self.sample_type(0) {
@@ -220,8 +220,8 @@ impl<'a> Input<'a> {
         &self,
         window: Window,
         planes: &mut [&mut [u8]],
-        rules: &[Rule],
-        scratch: &mut InputScratch,
+        rules: &[FillRule],
+        scratch: &mut AlignScratch,
     ) -> Result<()> {
         let shrink: f64 = self.step().iter().map(|step| step.max(1.0)).product();
         let source_bytes = shrink * self.pixels.format.pixel_bytes().max(size_of::<f32>()) as f64;
@@ -253,8 +253,8 @@ impl<'a> Input<'a> {
         Placed { overlay, placement }: &Placed,
         window: Window,
         planes: &mut [&mut [u8]],
-        rules: &[Rule],
-        scratch: &mut InputScratch,
+        rules: &[FillRule],
+        scratch: &mut AlignScratch,
     ) -> Result<()> {
         let from = overlay.source_window(*placement, window);
         if from.is_empty() {
