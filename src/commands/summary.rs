@@ -38,6 +38,12 @@ impl<S: AnySolution> TryFrom<Model<S>> for Summary {
         if model.x_count.is_some() {
             refuse!("models of {} cannot be merged; only those of one set of bands can", model.method());
         }
+        if model.run.applied.is_some() {
+            refuse!(
+                "it comes from {}, so its statistics are those of the model that was used; run pca on that scene, and merge that",
+                model.run.command
+            );
+        }
         if model.n.is_none() || !model.view().has_means() {
             refuse!("a model made from a matrix has no means, so it cannot be merged");
         }

@@ -49,6 +49,9 @@ pub struct Run {
     pub input_sets: Vec<usize>,
     /// The size in bytes of each file written, by which a rerun knows that a file is still its own to remove.
     pub output_sizes: BTreeMap<String, u64>,
+    /// In a pooled model, a signature of each scene's statistics, by which a later merge knows what it holds already.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pooled: Vec<String>,
     /// Whether the input had rows and columns.
     pub is_image: bool,
     /// How many components or pairs were asked for.

@@ -87,6 +87,23 @@ fn merged_models_equal_the_whole() {
 }
 
 #[test]
+fn merge_never_counts_a_scene_twice() {
+    let scratch = Scratch::new();
+    for (seed, name) in (0..).zip(["a", "b", "c"]) {
+        Cube::scene(3, 90, 70, seed).write::<u16>(&scratch.at(&format!("{name}.tif")), TIFF);
+        scratch.run(&format!("{name}.tif --out {name}"));
+    }
+    scratch.run("mnf a.tif --bands 3,2,1 --out a-again");
+    scratch.run("apply a b.tif --out applied");
+    scratch.run("merge a b --out ab");
+    scratch.refused("merge a b a", "would count twice");
+    scratch.refused("merge a a-again", "would count twice");
+    scratch.refused("merge ab c b", "ab/model.json and b/model.json hold the same scene");
+    scratch.refused("merge c applied", "applied/model.json: it comes from apply");
+    assert_eq!(scratch.model("merge ab c").n, Some(3 * 90 * 70));
+}
+
+#[test]
 fn a_damaged_or_later_model_is_refused_with_the_cause() {
     let scratch = Scratch::new();
     let text = scratch.run("samples/olinda --json");
