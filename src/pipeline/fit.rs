@@ -201,7 +201,9 @@ impl Job<'_> {
                 statistics.unwrap_or_else(|| Statistics::new(Some(0), Mat::zeros(count, count), vec![0.0; count]));
             check_finite(&statistics, &self.opened.available().bands(&selection))?;
             let observations = Observations { stream, sample, image_samples, data: &data };
-            return solve(self.assemble(statistics, selection, Some(observations), outcome, goal));
+            let used = selection.used.clone();
+            let solved = solve(self.assemble(statistics, selection, Some(observations), outcome, goal));
+            return self.if_unchanged(&used, solved);
         }
     }
 

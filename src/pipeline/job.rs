@@ -6,6 +6,7 @@ use super::Input;
 use super::folder::{Folder, Origins};
 use super::method::{Accepts, Spec};
 use super::opened::Opened;
+use super::stamps::Stamps;
 use crate::error::{Result, refuse};
 use crate::message::message;
 use crate::methods::AnySolution;
@@ -58,7 +59,9 @@ impl<'a> Setup<'a> {
     pub fn open(self, sets: Vec<Input<'a>>) -> Result<Job<'a>> {
         let opened = Opened::new(sets, self.options, &self.resources)?;
         opened.check_options(self.command, self.options)?;
-        Ok(Job { setup: self, opened })
+        let every_band: Vec<usize> = (0..opened.available().sets.iter().sum()).collect();
+        let stamps = Stamps::of(opened.files_read(&every_band));
+        Ok(Job { setup: self, opened, stamps })
     }
 
     pub fn has_folder(&self) -> bool {
@@ -119,9 +122,16 @@ impl<'a> Setup<'a> {
 pub struct Job<'a> {
     pub setup: Setup<'a>,
     pub opened: Opened<'a>,
+    stamps: Stamps,
 }
 
 impl<'a> Job<'a> {
+    /// Hands on the result of reading some bands, unless their files have changed since they were opened.
+    pub(super) fn if_unchanged<T>(&self, used: &[usize], result: Result<T>) -> Result<T> {
+        self.stamps.check(&self.opened.files_read(used))?;
+        result
+    }
+
     /// Refuses an input that a method cannot work on.
     pub fn check_suited_to(&self, spec: &Spec) -> Result<()> {
         let name = spec.command.name;

@@ -15,6 +15,7 @@ pub mod outputs;
 mod present;
 mod project;
 mod scan;
+mod stamps;
 mod stretch;
 mod write;
 

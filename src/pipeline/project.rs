@@ -47,14 +47,14 @@ impl Job<'_> {
             let mut stream = self.stream_of(&data, spec.bytes_to_apply(model))?;
             search.apply_to(&mut stream, &data);
             if !search.is_wanted && !checks_scale {
-                return work(&data, &mut stream);
+                return self.if_unchanged(used, work(&data, &mut stream));
             }
             let layout = stream.layout();
             let wanted = SAMPLE_PIXELS.min(SAMPLE_BYTES / layout.format.pixel_bytes());
             let image = layout.tiling.image;
             let pattern = Pattern::new(Shape::Scattered, image, image.pixels() as u64, wanted);
             stream.inspect_next_pass(Inspection { pattern: Some(pattern) });
-            let result = work(&data, &mut stream)?;
+            let result = self.if_unchanged(used, work(&data, &mut stream))?;
 
             let findings = stream.take_findings();
             let sample = findings.picked.into_sample(pattern, &layout.format);
@@ -75,7 +75,7 @@ impl Job<'_> {
         work: impl FnOnce(&Data, &mut Stream) -> Result<T>,
     ) -> Result<T> {
         let data = self.opened.data(used, &ReadSettings::default(), self.setup.options, &self.setup.resources)?;
-        work(&data, &mut self.stream_of(&data, held)?)
+        self.if_unchanged(used, work(&data, &mut self.stream_of(&data, held)?))
     }
 
     fn stream_of<'d>(&'d self, data: &'d Data, held: usize) -> Result<Stream<'d>> {

@@ -1,5 +1,6 @@
 //! The same jobs from Rust.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -60,4 +61,27 @@ fn a_watcher_follows_a_job_and_can_stop_it() {
     };
     assert!(matches!(run(3), (Err(Error::Interrupted), 3)) && !scratch.at("pcs").exists());
     assert!(matches!(run(usize::MAX), (Ok(_), 10..)) && scratch.at("pcs/PC2.tif").exists());
+}
+
+#[test]
+fn an_input_that_is_rewritten_between_the_passes_is_refused() {
+    /// Writes other bytes into a file when the second stage begins.
+    struct Rewrites(PathBuf, Vec<u8>, AtomicUsize);
+    impl Watcher for Rewrites {
+        fn begin(&self, _: &str, _: u64) {
+            if self.2.fetch_add(1, Ordering::Relaxed) == 1 {
+                std::fs::write(&self.0, &self.1).unwrap();
+            }
+        }
+    }
+    let scratch = Scratch::new();
+    Cube::scene(3, 90, 70, 0).write::<u16>(&scratch.at("a.tif"), TIFF);
+    Cube::scene(3, 90, 70, 1).write::<u16>(&scratch.at("b.tif"), TIFF);
+    // File systems count time in ticks of a few milliseconds.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    let watcher = Rewrites(scratch.at("a.tif"), std::fs::read(scratch.at("b.tif")).unwrap(), AtomicUsize::new(0));
+    let options = Options { out: Some(scratch.at("pcs")), watcher: Some(Arc::new(watcher)), ..Options::default() };
+    let error = pcimage::pca(scratch.at("a.tif"), &options).unwrap_err().to_string();
+    assert!(error.contains("a.tif: it changed while it was being read"), "{error}");
+    assert!(!scratch.at("pcs").exists());
 }
