@@ -6,6 +6,7 @@ use super::components;
 use crate::analysis::pca;
 use crate::analysis::statistics::Statistics;
 use crate::error::Result;
+use crate::message::message;
 use crate::model::{Component, Model, ModelView};
 use crate::options::common::*;
 use crate::options::{Command, Options};
@@ -16,6 +17,8 @@ use crate::report::{Figure, ReportData, Section, component_figures, component_ta
 use crate::words::percent;
 
 const PREFIX: &str = "PC";
+/// The share of the variance above which one band deserves a note.
+const DOMINANT_SHARE: f64 = 0.9;
 
 /// Principal components of a scene, a table, an array or a matrix.
 ///
@@ -60,8 +63,22 @@ impl Method for Pca {
     fn fit(fit: &mut Fit) -> Result<Self> {
         let mut pca = Self::solve(&fit.statistics, fit.model.standardized)?;
         components::take_stock(fit, &pca.components);
+        note_dominant_band(fit);
         components::set_stretches(fit, &mut pca.components)?;
         Ok(pca)
+    }
+}
+
+/// A band in larger units than the others becomes PC1 by itself.
+fn note_dominant_band(fit: &mut Fit) {
+    let bands = &fit.model.bands;
+    let total: f64 = bands.iter().map(|band| band.variance).sum();
+    let dominant = bands.iter().find(|band| band.variance > DOMINANT_SHARE * total);
+    if let Some(band) = dominant.filter(|_| bands.len() >= 3 && !fit.model.standardized) {
+        let (name, share, noun) = (&band.name, percent(100.0 * band.variance / total), fit.model.run.variable_noun());
+        fit.note(message!(
+            "{name} holds {share} of the variance, so PC1 is little else; if the {noun}s differ in units, use " [standardize]
+        ));
     }
 }
 

@@ -176,3 +176,17 @@ fn usage() {
     scratch.run("man --out man");
     assert!(scratch.text("man/pcimage-change.1").contains(r"\-\-before"));
 }
+
+#[test]
+fn a_band_in_larger_units_is_pointed_out() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(3).map(|band, _, _, value| if band == 1 { 50.0 * value } else { value });
+    cube.write::<f32>(&scratch.at("a.tif"), TIFF);
+    let notes = scratch.model("a.tif").run.notes;
+    assert!(
+        matches!(&notes[..], [note] if note.contains("2 holds 99.") && note.ends_with("use --standardize")),
+        "{notes:?}"
+    );
+    assert!(scratch.model("a.tif --standardize").run.notes.is_empty());
+    assert!(scratch.model("a.tif --bands 1,2").run.notes.is_empty());
+}
