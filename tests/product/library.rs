@@ -85,3 +85,18 @@ fn an_input_that_is_rewritten_between_the_passes_is_refused() {
     assert!(error.contains("a.tif: it changed while it was being read"), "{error}");
     assert!(!scratch.at("pcs").exists());
 }
+
+#[test]
+fn an_option_that_would_do_nothing_is_refused_by_every_interface() {
+    let scratch = Scratch::new();
+    scratch.save("table.csv", "a,b\n1,2\n2,1\n4,5\n");
+    scratch.refused("cca samples/olinda --x 1-3 --y 4,5 --standardize", "--standardize");
+    scratch.refused("table.csv --format png --out pcs", "--format");
+    scratch.refused("samples/olinda --transpose", "--transpose");
+
+    let olinda = scratch.at("samples/olinda");
+    let options = Options { denoise: true, out: Some(scratch.at("pcs")), ..Options::default() };
+    let error = pcimage::cca(pcimage::Sets::Separate((&olinda).into(), (&olinda).into()), &options).unwrap_err();
+    assert!(matches!(error, Error::NotApplicable { option: "denoise", .. }), "{error}");
+    assert!(!error.to_string().contains("--"), "{error}");
+}

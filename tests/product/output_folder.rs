@@ -30,6 +30,33 @@ fn a_rerun_replaces_its_own_results_and_nothing_else() {
 }
 
 #[test]
+fn a_run_that_shares_only_some_inputs_replaces_nothing() {
+    let scratch = Scratch::new();
+    let first = Cube::small(3);
+    for (seed, name) in (1..).zip(["a", "b", "c"]) {
+        first.noisy(30.0, seed).write_bands(&scratch, &format!("{name}/B{{}}.tif"), "1 2 3", TIFF);
+    }
+    Cube::scene(1, 90, 70, 7).write::<u16>(&scratch.at("dem.tif"), TIFF);
+    scratch.run("a --out model");
+    scratch.run("a --standardize --out other-model");
+    for (run, other) in [
+        ("normalize --reference a --target b", "normalize --reference a --target c"),
+        ("change --before a --after b", "change --before a --after c"),
+        ("cca --x a --y b", "cca --x b --y a"),
+        ("a/*.tif dem.tif", "b/*.tif dem.tif"),
+        ("apply model b", "apply model c"),
+        ("apply model b", "apply other-model b"),
+    ] {
+        scratch.run(&format!("{run} --out out --overwrite"));
+        let before = scratch.snapshot("out");
+        scratch.refused(&format!("{other} --out out"), "--overwrite");
+        assert_eq!(scratch.snapshot("out"), before, "{other}");
+        scratch.run(&format!("{run} --out out"));
+        std::fs::remove_dir_all(scratch.at("out")).unwrap();
+    }
+}
+
+#[test]
 fn results_can_lie_beside_the_bands() {
     let scratch = with_scene(&Cube::small(4));
     scratch.run("scene/* --out scene");

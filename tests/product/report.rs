@@ -57,3 +57,28 @@ fn noise_in_many_bands_stays_under_five_megabytes() {
     scratch.run("a.tif -k all --denoise --scores --out out");
     assert!((1_000_000..5_000_000).contains(&scratch.text("out/report.html").len()));
 }
+
+#[test]
+fn a_report_does_not_tell_where_its_files_lie() {
+    let scratch = Scratch::new();
+    Cube::small(3).write_bands(&scratch, "private/B{}.tif", "1 2 3", crate::fixtures::TIFF);
+    let (input, out) = (scratch.at("private"), scratch.at("pcs"));
+    scratch.run(&format!("{}/*.tif --out {}", input.display(), out.display()));
+    let page = scratch.text("pcs/report.html");
+    assert!(page.contains("B1.tif") && !page.contains(input.parent().unwrap().to_str().unwrap()));
+}
+
+#[test]
+fn shortened_names_still_differ() {
+    let scratch = Scratch::new();
+    let names = ["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"];
+    scratch.save(
+        "iris.csv",
+        format!("{}\n5.1,3.5,1.4,0.2\n7,3.2,4.7,1.4\n6.3,3.3,6,2.5\n4.9,3,1.4,0.3\n5.8,2.7,5.1,1.9\n", names.join(",")),
+    );
+    let printed = scratch.run("iris.csv");
+    let header = printed.lines().skip_while(|line| !line.contains("Covariance")).nth(1).unwrap();
+    let columns: std::collections::HashSet<&str> =
+        header.split("  ").map(str::trim).filter(|name| !name.is_empty()).collect();
+    assert_eq!(columns.len(), 4, "{header}");
+}

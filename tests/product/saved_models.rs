@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use pcimage::Model;
+use pcimage::{Model, Options};
+use rand::prelude::*;
 use serde_json::{Value, json};
 
 use crate::fixtures::{Cube, Storage, TIFF, ZERO_FILL};
@@ -59,6 +60,43 @@ fn the_inverse_restores_the_bands_and_the_holes() {
     scratch.refused("inverse forward/model.json forward/MNF1.tif --out images", "8-bit");
     scratch.run("a.tif --out other");
     scratch.refused("inverse other/model.json forward/scores.tif --out wrong", "MNF1");
+}
+
+#[test]
+fn the_scores_of_another_model_are_not_inverted() {
+    let scratch = Scratch::new();
+    scratch.save("table.csv", "a,b,c\n1,20,3\n2,10,5.5\n4,45,4\n7,31,9\n");
+    for (input, scores) in [("samples/olinda", "scores.tif"), ("table.csv", "scores.csv")] {
+        let wanted = if scores.ends_with("tif") { "--scores" } else { "" };
+        scratch.run(&format!("{input} -k all {wanted} --out plain --overwrite"));
+        scratch.run(&format!("{input} -k all {wanted} --standardize --out standard --overwrite"));
+        scratch.run(&format!("inverse plain plain/{scores} --out back --overwrite"));
+        scratch.refused(&format!("inverse plain standard/{scores} --out wrong"), "another model");
+    }
+}
+
+#[test]
+fn a_model_of_counts_is_not_applied_to_fractions() {
+    let (scratch, cube) = (Scratch::new(), Cube::small(3));
+    cube.write::<u16>(&scratch.at("counts.tif"), TIFF);
+    cube.map(|_, _, _, value| value / 1e4).write::<f32>(&scratch.at("fractions.tif"), TIFF);
+    cube.map(|_, _, _, value| value / 12.0).write::<f32>(&scratch.at("dusk.tif"), TIFF);
+    scratch.run("counts.tif --out counts");
+    scratch.run("fractions.tif --out fractions");
+    scratch.refused("apply counts fractions.tif --out flat", "other units");
+    scratch.refused("apply fractions counts.tif --out flat", "other units");
+    scratch.refused("merge counts fractions", "other units");
+    assert!(!scratch.at("flat").exists());
+    scratch.run("apply counts dusk.tif --out dark");
+}
+
+#[test]
+fn an_applied_run_does_not_show_the_fit_as_its_own() {
+    let scratch = Scratch::new();
+    assert!(scratch.run("samples/olinda --out first").contains("2859.76"));
+    let printed = scratch.run("apply first samples/olinda_later_synthetic --out second");
+    assert!(printed.contains("122,848") && !printed.contains("2859.76"), "{printed}");
+    assert!(!scratch.text("second/report.html").contains("70.2%"));
 }
 
 #[test]
@@ -123,6 +161,61 @@ fn a_damaged_or_later_model_is_refused_with_the_cause() {
         scratch.save("model.json", damaged);
         scratch.refused("apply model.json samples/olinda --out pcs", naming);
     }
+}
+
+/// The JSON pointer of every value.
+fn pointers(value: &Value, place: &str) -> Vec<String> {
+    let inner: Vec<(String, &Value)> = match value {
+        Value::Object(fields) => fields.iter().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().take(2).map(|(index, item)| (index.to_string(), item)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let below = inner.into_iter().flat_map(|(key, value)| pointers(value, &format!("{place}/{key}")));
+    below.chain([place.to_string()]).collect()
+}
+
+/// Whatever is made of a model by hand, it is refused or it works.
+#[test]
+fn no_edit_of_a_model_panics() {
+    let scratch = Scratch::new();
+    let first = Cube::scene(3, 40, 30, 0);
+    first.write::<u16>(&scratch.at("a.tif"), TIFF);
+    first.noisy(40.0, 1).write::<u16>(&scratch.at("b.tif"), TIFF);
+    let (a, b) = (scratch.at("a.tif"), scratch.at("b.tif"));
+    let options = Options { out: Some(scratch.at("out")), overwrite: true, threads: Some(1), ..Options::default() };
+    let strange = [json!(0), json!(-1), json!(7), json!(1e308), json!(u64::MAX), json!(null), json!([]), json!([[]])];
+    let mut random = StdRng::seed_from_u64(0);
+    let (mut opened, mut refused) = (0, 0);
+    for command in [
+        "pca a.tif --standardize",
+        "mnf a.tif",
+        "stretch a.tif",
+        "anomaly a.tif",
+        "cca --x a.tif --y b.tif",
+        "change --before a.tif --after b.tif",
+        "normalize --reference a.tif --target b.tif",
+    ] {
+        let whole: Value = serde_json::from_str(&scratch.run(&format!("{command} --json"))).unwrap();
+        for pointer in pointers(&whole, "") {
+            let mut edited = whole.clone();
+            match edited.pointer_mut(&pointer).unwrap() {
+                Value::Array(items) if random.random() => drop(items.pop()),
+                value => *value = strange.choose(&mut random).unwrap().clone(),
+            }
+            let Ok(model) = Model::from_json(&edited.to_string()) else {
+                refused += 1;
+                continue;
+            };
+            opened += 1;
+            println!("{command}: {pointer} = {}", edited.pointer(&pointer).unwrap());
+            let _ = (model.to_string(), pcimage::apply(&model, &a, &options));
+            let _ = pcimage::apply_pair(&model, &a, &b, &options);
+            let _ = pcimage::merge([Ok(model)], &Options::default());
+        }
+    }
+    assert!(opened > 100 && refused > 100, "{opened} opened, {refused} refused");
 }
 
 /// `whole` has every value of `part`, in the same place.
