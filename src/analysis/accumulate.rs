@@ -1,4 +1,4 @@
-//! From chunks to moments.
+//! Summing the products of a chunk's bands into moments, one cache-sized piece of its pixels at a time.
 
 use std::ops::Range;
 
@@ -7,9 +7,14 @@ use crate::chunk::{Chunk, Format, Plane};
 use crate::kernel::{self, Rows, triangle};
 use crate::number::Units;
 
+/// The kernels multiply this many rows at a time.
+const ROW_GROUP: usize = 4;
+/// How many pixels of a chunk its typical values come from.
+const TYPICAL_PIXELS: usize = 4;
+
 /// A row of ones goes above the bands, so that one product gives the count and the sums as well.
 fn row_count(bands: usize) -> usize {
-    (bands + 1).next_multiple_of(4)
+    (bands + 1).next_multiple_of(ROW_GROUP)
 }
 
 /// The size of one band's row in a piece of many bands, with its padding.
@@ -28,7 +33,7 @@ pub fn working_bytes(bands: usize) -> usize {
 /// A value amid each band's samples. Shifting by it before squaring keeps the digits that a large mean would cost.
 /// It is whole for integers, so their products stay exact, and equals the value of a constant band.
 pub fn typical_values(chunk: &Chunk) -> Vec<f64> {
-    let spaced = chunk.pieces(chunk.valid.len().div_ceil(4).max(1));
+    let spaced = chunk.pieces(chunk.valid.len().div_ceil(TYPICAL_PIXELS).max(1));
     let pixels: Vec<usize> = spaced.filter_map(|mut piece| piece.find(|&pixel| chunk.valid[pixel] != 0)).collect();
     let typical = |plane: &Plane| {
         let first = plane.at(pixels[0]);
@@ -44,8 +49,8 @@ pub fn centre(chunk: &Chunk, piece: Range<usize>, shift: &[f64], rows: &mut Rows
     rows.set_length(piece.len());
     kernel::centre(Plane::of(valid), 0.0, valid, rows.row_mut(0));
     for (band, (plane, &shift)) in chunk.planes.iter().zip(shift).enumerate() {
-        // Kept chunks come from main memory. Of doubles there are as many lines to ask for as there is work to do.
-        if plane.sample_type.size() < 8 {
+        // Cached chunks lie in main memory, so the next piece is fetched ahead. For doubles that costs what it saves.
+        if plane.sample_type.size() < size_of::<f64>() {
             kernel::prefetch(plane.part(piece.end..chunk.valid.len().min(piece.end + piece.len())).bytes);
         }
         kernel::centre(plane.part(piece.clone()), shift, valid, rows.row_mut(band + 1));
@@ -82,9 +87,10 @@ impl Accumulator {
         if self.shift.is_empty() && chunk.valid_count > 0 {
             self.shift = typical_values(chunk);
         }
-        let integers = kernel::has_integer_products() && chunk.planes.iter().all(|plane| plane.sample_type.size() <= 2);
+        let are_short = chunk.planes.iter().all(|plane| plane.sample_type.size() <= size_of::<i16>());
+        let tries_integers = are_short && kernel::has_integer_products();
         for piece in chunk.pieces(self.shorts.capacity()) {
-            if integers && self.add_integers(chunk, piece.clone()) {
+            if tries_integers && self.add_integers(chunk, piece.clone()) {
                 continue;
             }
             for start in piece.clone().step_by(self.doubles.capacity()) {
@@ -94,15 +100,19 @@ impl Accumulator {
         }
     }
 
+    /// Returns false, with nothing added, if the shifted values are too large to be multiplied exactly.
     fn add_integers(&mut self, chunk: &Chunk, piece: Range<usize>) -> bool {
         let valid = &chunk.valid[piece.clone()];
         self.shorts.set_length(piece.len());
         let bands = chunk.planes.iter().zip(&self.shift).map(|(plane, &shift)| (plane.part(piece.clone()), shift));
-        let mut rows = std::iter::once((Plane::of(valid), 0.0)).chain(bands).enumerate();
-        let reach = rows.try_fold(0, |reach, (row, (plane, shift))| {
-            Some(kernel::centre_integers(plane, shift, valid, self.shorts.row_mut(row))?.max(reach))
-        });
-        reach.is_some_and(|reach| kernel::add_integer_products(&self.shorts, reach, &mut self.products))
+        let mut largest = 0;
+        for (row, (plane, shift)) in std::iter::once((Plane::of(valid), 0.0)).chain(bands).enumerate() {
+            match kernel::centre_integers(plane, shift, valid, self.shorts.row_mut(row)) {
+                Some(largest_of_row) => largest = largest_of_row.max(largest),
+                None => return false,
+            }
+        }
+        kernel::add_integer_products(&self.shorts, largest, &mut self.products)
     }
 
     /// Adds pixels with weights. `root_weights` is given them as [`centre`] lays them out,
@@ -114,7 +124,9 @@ impl Accumulator {
             let roots = &mut roots[..piece.len()];
             centre(chunk, piece, shift, &mut self.doubles);
             root_weights(&self.doubles, roots);
-            (0..=shift.len()).for_each(|row| kernel::scale(self.doubles.row_mut(row), roots));
+            for row in 0..=shift.len() {
+                kernel::scale(self.doubles.row_mut(row), roots);
+            }
             kernel::add_products(&self.doubles, &mut self.products);
         }
     }

@@ -43,7 +43,7 @@ impl Factor {
         if self.weight == 0.0 || other.weight == 0.0 {
             return if self.weight == 0.0 { other } else { self };
         }
-        let gap = pool_means((&mut self.weight, &mut self.mean), (other.weight, &other.mean));
+        let gap = pool_means(&mut self.weight, &mut self.mean, other.weight, &other.mean);
         let bands = gap.len();
         let mut rows = Rows::new(bands, bands + 1);
         rows.set_length(bands + 1);

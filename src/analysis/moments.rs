@@ -43,7 +43,7 @@ impl Moments {
         if self.weight == 0.0 || other.weight == 0.0 {
             return if self.weight == 0.0 { other } else { self };
         }
-        let gap = pool_means((&mut self.weight, &mut self.mean), (other.weight, &other.mean));
+        let gap = pool_means(&mut self.weight, &mut self.mean, other.weight, &other.mean);
         for (i, along) in gap.iter().enumerate() {
             let row = triangle(i)..triangle(i + 1);
             for ((sum, product), across) in self.products[row.clone()].iter_mut().zip(&other.products[row]).zip(&gap) {
@@ -63,15 +63,17 @@ impl Moments {
     }
 }
 
-/// Makes `into` the count and mean of two groups. The outer product of the result is the scatter between them.
-pub fn pool_means(into: (&mut f64, &mut [f64]), other: (f64, &[f64])) -> Vec<f64> {
-    let share = other.0 / (*into.0 + other.0);
-    let reach = (*into.0 * share).sqrt();
-    *into.0 += other.0;
+/// Turns one group's `weight` and `mean` into those of it and another together.
+///
+/// Returns the gap between the two means, scaled so that its outer product is the scatter between the groups.
+pub fn pool_means(weight: &mut f64, mean: &mut [f64], other_weight: f64, other_mean: &[f64]) -> Vec<f64> {
+    let other_share = other_weight / (*weight + other_weight);
+    let gap_scale = (*weight * other_share).sqrt();
+    *weight += other_weight;
     let pool = |(mean, other): (&mut f64, &f64)| {
         let gap = other - *mean;
-        *mean += gap * share;
-        gap * reach
+        *mean += gap * other_share;
+        gap * gap_scale
     };
-    into.1.iter_mut().zip(other.1).map(pool).collect()
+    mean.iter_mut().zip(other_mean).map(pool).collect()
 }

@@ -12,17 +12,23 @@ use crate::window::Window;
 
 /// The moments of the differences to the right and downwards.
 #[derive(Default)]
-pub struct Differences([Moments; 2]);
+pub struct Differences {
+    right: Moments,
+    down: Moments,
+}
 
 impl Differences {
     pub fn merge(self, other: Self) -> Self {
-        let ([a, b], [c, d]) = (self.0, other.0);
-        Self([a.merge(c), b.merge(d)])
+        Self { right: self.right.merge(other.right), down: self.down.merge(other.down) }
     }
 
     /// Half the covariance of the differences, averaged over the directions that have any.
     pub fn noise(&self) -> Option<Mat<f64>> {
-        let measured: Vec<_> = self.0.iter().filter(|moments| moments.weight >= 2.0).map(Moments::covariance).collect();
+        let measured: Vec<_> = [&self.right, &self.down]
+            .into_iter()
+            .filter(|moments| moments.weight >= 2.0)
+            .map(Moments::covariance)
+            .collect();
         let divisor = 2.0 * measured.len() as f64;
         measured.into_iter().reduce(|a, b| a + b).map(|sum| sum / divisor)
     }
@@ -41,16 +47,16 @@ impl Differencer {
     const RUN: usize = 1024;
 
     pub fn working_bytes(bands: usize) -> usize {
-        8 * Self::RUN * bands
+        size_of::<f64>() * Self::RUN * bands
     }
 
     pub fn new(format: &Format) -> Self {
-        let of_kind = |sample_type| Format::plain(vec![sample_type; format.bands()]);
+        let of_type = |sample_type| Format::plain(vec![sample_type; format.bands()]);
         let accumulator = Accumulator::new(format);
         Self {
             accumulator,
-            shorts: of_kind(SampleType::I16),
-            doubles: of_kind(SampleType::F64),
+            shorts: of_type(SampleType::I16),
+            doubles: of_type(SampleType::F64),
             storage: Buffer::default(),
         }
     }
@@ -60,37 +66,47 @@ impl Differencer {
         if chunk.valid_count == 0 {
             return Differences::default();
         }
-        let window = chunk.window;
-        Differences([(1, window.width - 1), (window.width, window.width)].map(|(offset, columns)| {
-            let end = (core.height * window.width).min(window.pixels() - offset);
-            let mut paired = chunk.valid[..end].to_vec();
-            kernel::and(&mut paired, &chunk.valid[offset..]);
-            paired
-                .chunks_mut(window.width)
-                .for_each(|row| row.iter_mut().skip(columns.min(core.width)).for_each(|p| *p = 0));
-            for (run, paired) in paired.chunks(Self::RUN).enumerate() {
-                self.add(chunk, run * Self::RUN, offset, paired);
-            }
-            self.accumulator.take()
-        }))
+        // The chunk's last column has no neighbour to its right.
+        let right = self.moments(chunk, core.height, core.width.min(chunk.window.width - 1), 1);
+        let down = self.moments(chunk, core.height, core.width, chunk.window.width);
+        Differences { right, down }
     }
 
+    /// The differences between the pixels of the first `rows` and `columns`, and those that lie `offset` further on.
+    fn moments(&mut self, chunk: &Chunk, rows: usize, columns: usize, offset: usize) -> Moments {
+        let window = chunk.window;
+        let end = (rows * window.width).min(window.pixels() - offset);
+        let mut paired = chunk.valid[..end].to_vec();
+        kernel::and(&mut paired, &chunk.valid[offset..]);
+        for row in paired.chunks_mut(window.width) {
+            row.get_mut(columns..).unwrap_or_default().fill(0);
+        }
+        for (run, paired) in paired.chunks(Self::RUN).enumerate() {
+            self.add(chunk, run * Self::RUN, offset, paired);
+        }
+        self.accumulator.take()
+    }
+
+    /// Adds one run's differences: as 16-bit integers if they all fit, which is faster, and else as doubles.
     fn add(&mut self, chunk: &Chunk, start: usize, offset: usize, paired: &[u8]) {
         let (run, end) = (Window::whole(paired.len(), 1), start + paired.len());
         let neighbours =
             || chunk.planes.iter().map(|plane| (plane.part(start + offset..end + offset), plane.part(start..end)));
+
         let mut shorts = self.shorts.lay_out_in(run, &mut self.storage);
         shorts.valid.copy_from_slice(paired);
-        let fits = neighbours()
+        let fit_in_shorts = neighbours()
             .zip(&mut shorts.planes)
-            .all(|((a, b), row)| kernel::integer_difference(a, b, paired, bytemuck::cast_slice_mut(row)));
-        if !fits {
-            let mut doubles = self.doubles.lay_out_in(run, &mut self.storage);
-            doubles.valid.copy_from_slice(paired);
-            neighbours()
-                .zip(&mut doubles.planes)
-                .for_each(|((a, b), row)| kernel::difference(a, b, bytemuck::cast_slice_mut(row)));
+            .all(|((next, own), row)| kernel::integer_difference(next, own, paired, bytemuck::cast_slice_mut(row)));
+        if fit_in_shorts {
+            return self.accumulator.add(&self.shorts.view(run, self.storage.bytes()));
         }
-        self.accumulator.add(&if fits { &self.shorts } else { &self.doubles }.view(run, self.storage.bytes()));
+
+        let mut doubles = self.doubles.lay_out_in(run, &mut self.storage);
+        doubles.valid.copy_from_slice(paired);
+        for ((next, own), row) in neighbours().zip(&mut doubles.planes) {
+            kernel::difference(next, own, bytemuck::cast_slice_mut(row));
+        }
+        self.accumulator.add(&self.doubles.view(run, self.storage.bytes()));
     }
 }

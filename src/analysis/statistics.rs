@@ -8,6 +8,13 @@ use super::factor::Factor;
 use super::moments::Moments;
 use crate::error::{Error, Result};
 
+/// A variance below this share of the bands' own is rounding, where it comes from the covariance.
+const NEGLIGIBLE: f64 = 1e-10;
+/// The same, where it comes from the covariance's root.
+const NEGLIGIBLE_WITH_ROOT: f64 = 1e-26;
+/// A sum below this share of its terms' size has no sign to go by.
+const CANCELLED: f64 = 1e-9;
+
 pub struct Statistics {
     /// Observations, if known.
     pub n: Option<u64>,
@@ -92,41 +99,48 @@ impl Statistics {
         Self { root, ..Self::new(self.n, covariance, bands.iter().map(|&band| self.mean[band]).collect()) }
     }
 
-    /// A variance below this share of the bands' own is rounding.
     fn negligible(&self) -> f64 {
-        if self.root.is_some() { 1e-26 } else { 1e-10 }
+        if self.root.is_some() { NEGLIGIBLE_WITH_ROOT } else { NEGLIGIBLE }
     }
 
     /// The principal axes of some bands, each divided by its `scale`. Null directions have variance 0.
     pub fn axes(&self, bands: Range<usize>, scale: &[f64]) -> Result<Axes> {
         let (first, size) = (bands.start, bands.len());
         let gain: Vec<f64> = scale.iter().map(|&scale| if scale > 0.0 { scale.recip() } else { 0.0 }).collect();
-        let axes = if let Some(root) = &self.root {
+        let Axes { mut variances, vectors } = self.decompose(first, &gain)?;
+        for (axis, variance) in variances.iter_mut().enumerate() {
+            // What the axis's variance would be if its bands were uncorrelated.
+            let parts =
+                (0..size).map(|band| (vectors[(band, axis)] * gain[band]).powi(2) * self.variance(first + band));
+            let is_resolved = *variance > self.negligible() * parts.sum::<f64>();
+            if !is_resolved {
+                *variance = 0.0;
+            }
+        }
+        let mut order: Vec<usize> = (0..size).collect();
+        order.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
+        let mut variances: Vec<f64> = order.iter().map(|&axis| variances[axis]).collect();
+        // n observations span at most n - 1 directions.
+        let spanned = self.n.map_or(size, |n| n.saturating_sub(1).min(size as u64) as usize);
+        variances[spanned..].fill(0.0);
+        Ok(Axes { variances, vectors: Mat::from_fn(size, size, |band, axis| vectors[(band, order[axis])]) })
+    }
+
+    /// The axes of the bands from `first` on, each times its `gain`, with rounding left as it falls.
+    fn decompose(&self, first: usize, gain: &[f64]) -> Result<Axes> {
+        let size = gain.len();
+        if let Some(root) = &self.root {
             let scaled = Mat::from_fn(root.nrows(), size, |i, j| root[(i, first + j)] * gain[j]);
             let svd = scaled.thin_svd().map_err(no_convergence)?;
-            Axes { variances: svd.S().column_vector().iter().map(|s| s * s).collect(), vectors: svd.V().to_owned() }
-        } else {
-            let scaled = Mat::from_fn(size, size, |i, j| self.covariance[(first + i, first + j)] * gain[i] * gain[j]);
-            let vectors = Axes::of(scaled.as_ref())?.vectors;
-            // An eigenvalue errs by rounding of the largest one; the variance along its vector errs far less.
-            let images = &scaled * &vectors;
-            Axes { variances: (0..size).map(|j| vectors.col(j).transpose() * images.col(j)).collect(), vectors }
-        };
-        let resolved = |j: usize| {
-            let own = (0..size).map(|i| (axes.vectors[(i, j)] * gain[i]).powi(2) * self.variance(first + i));
-            if axes.variances[j] > self.negligible() * own.sum::<f64>() { axes.variances[j] } else { 0.0 }
-        };
-        let mut ranked: Vec<(usize, f64)> = (0..size).map(|j| (j, resolved(j))).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let spanned = self.n.map_or(size, |n| n.saturating_sub(1).min(size as u64) as usize);
-        Ok(Axes {
-            variances: ranked
-                .iter()
-                .enumerate()
-                .map(|(rank, axis)| if rank < spanned { axis.1 } else { 0.0 })
-                .collect(),
-            vectors: Mat::from_fn(size, size, |i, j| axes.vectors[(i, ranked[j].0)]),
-        })
+            let variances = svd.S().column_vector().iter().map(|singular| singular * singular).collect();
+            return Ok(Axes { variances, vectors: svd.V().to_owned() });
+        }
+        let scaled = Mat::from_fn(size, size, |i, j| self.covariance[(first + i, first + j)] * gain[i] * gain[j]);
+        let vectors = Axes::of(scaled.as_ref())?.vectors;
+        // An eigenvalue errs by rounding of the largest one; the variance along its vector errs far less.
+        let images = &scaled * &vectors;
+        let variances = (0..size).map(|axis| vectors.col(axis).transpose() * images.col(axis)).collect();
+        Ok(Axes { variances, vectors })
     }
 
     /// Rows that turn some bands into uncorrelated variables of variance 1, with the null directions dropped.
@@ -164,10 +178,10 @@ pub fn correlation(covariance: f64, deviations: f64) -> f64 {
 pub fn orientation(coefficients: &[f64], correlations: &[f64]) -> f64 {
     let size = |values: &[f64]| values.iter().map(|value| value.abs()).sum::<f64>();
     let sum: f64 = correlations.iter().sum();
-    if sum.abs() > 1e-9 * size(correlations) {
+    if sum.abs() > CANCELLED * size(correlations) {
         return sum.signum();
     }
-    coefficients.iter().find(|value| value.abs() > 1e-9 * size(coefficients)).map_or(1.0, |value| value.signum())
+    coefficients.iter().find(|value| value.abs() > CANCELLED * size(coefficients)).map_or(1.0, |value| value.signum())
 }
 
 /// Adding zero turns -0 into 0.

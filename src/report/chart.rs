@@ -18,6 +18,7 @@ pub const COLOURS: [RGBColor; 6] = [
 ];
 pub const INK: RGBColor = RGBColor(36, 41, 47);
 pub const MUTED: RGBColor = RGBColor(110, 119, 129);
+const GRID_LINES: RGBColor = RGBColor(230, 233, 237);
 
 /// Sizes in the SVG's own pixels.
 const WIDTH: u32 = 420;
@@ -28,6 +29,9 @@ const ROOM_BESIDE_NUMBERS: u32 = 66;
 const ROOM_BELOW_NAMES: u32 = 24;
 const LETTER_WIDTH: u32 = 8;
 const NAME_PADDING: u32 = 12;
+const NAME_GAP: i32 = 6;
+const AXIS_FONT: (&str, i32) = ("sans-serif", 16);
+const LABEL_FONT: (&str, i32) = ("sans-serif", 15);
 
 /// The most names on an axis, and letters in a title and in a label inside the plot.
 const MOST_NAMES: usize = 24;
@@ -143,7 +147,7 @@ impl Chart {
 
     /// Makes the plot as high as it is wide.
     pub fn square(self) -> Self {
-        Self { height: WIDTH - self.y.room() + self.below(), ..self }
+        Self { height: WIDTH - self.y.room() + self.room_below(), ..self }
     }
 
     fn has_upright_names(&self) -> bool {
@@ -151,7 +155,7 @@ impl Chart {
         names.len() as u32 * self.x.room() > WIDTH - self.y.room()
     }
 
-    fn below(&self) -> u32 {
+    fn room_below(&self) -> u32 {
         match self.x {
             Axis::Names(_) if self.has_upright_names() => self.x.room(),
             Axis::Names(_) => ROOM_BELOW_NAMES,
@@ -189,10 +193,10 @@ impl Chart {
             .margin(MARGIN)
             .margin_left(2)
             .margin_bottom(2)
-            .x_label_area_size(self.below())
+            .x_label_area_size(self.room_below())
             .y_label_area_size(self.y.room())
             .build_cartesian_2d(x.clone(), y.clone())?;
-        let font = |colour: RGBColor| ("sans-serif", 16).into_font().color(&colour);
+        let font = |colour: RGBColor| AXIS_FONT.into_font().color(&colour);
         let ticks = |axis: &Axis, count| if matches!(axis, Axis::Names(_)) { 0 } else { count };
         let (x_label, y_label) = (|value: &f64| self.x.label(*value), |value: &f64| self.y.label(*value));
         let mut mesh = chart.configure_mesh();
@@ -201,22 +205,20 @@ impl Chart {
             .x_label_formatter(&x_label)
             .y_label_formatter(&y_label);
         mesh.x_desc(self.x.title()).y_desc(self.y.title()).label_style(font(MUTED)).axis_desc_style(font(INK));
-        mesh.max_light_lines(0).bold_line_style(RGBColor(230, 233, 237)).axis_style(MUTED).draw()?;
+        mesh.max_light_lines(0).bold_line_style(GRID_LINES).axis_style(MUTED).draw()?;
 
         let anchored = |colour, side| font(colour).pos(Pos::new(side, VPos::Center));
         for (at, name) in self.y.names(MOST_NAMES) {
             let (left, level) = chart.backend_coord(&(x.start, -at));
-            root.draw_text(&name, &anchored(INK, HPos::Right), (left - 6, level))?;
+            root.draw_text(&name, &anchored(INK, HPos::Right), (left - NAME_GAP, level))?;
         }
         for (at, name) in self.x.names(MOST_NAMES) {
             let (middle, bottom) = chart.backend_coord(&(at, y.start));
-            match self.has_upright_names() {
-                true => root.draw_text(
-                    &name,
-                    &anchored(INK, HPos::Right).transform(FontTransform::Rotate270),
-                    (middle, bottom + 6),
-                )?,
-                false => root.draw_text(&name, &anchored(INK, HPos::Center), (middle, bottom + 13))?,
+            if self.has_upright_names() {
+                let upright = anchored(INK, HPos::Right).transform(FontTransform::Rotate270);
+                root.draw_text(&name, &upright, (middle, bottom + NAME_GAP))?;
+            } else {
+                root.draw_text(&name, &anchored(INK, HPos::Center), (middle, bottom + NAME_GAP + AXIS_FONT.1 / 2))?;
             }
         }
         let plot = chart.plotting_area();
@@ -227,7 +229,7 @@ impl Chart {
                 Mark::Label(at, text, colour, side) => plot.draw(&Text::new(
                     shortened(text, LONGEST_LABEL),
                     *at,
-                    ("sans-serif", 15).into_font().color(colour).pos(Pos::new(*side, VPos::Center)),
+                    LABEL_FONT.into_font().color(colour).pos(Pos::new(*side, VPos::Center)),
                 ))?,
                 Mark::Dots(points, colour) => {
                     let (radius, style) =

@@ -45,18 +45,19 @@ impl PixelCounts {
 /// Combines the bands' own validity into a chunk's.
 #[derive(Default)]
 pub struct ValidMaskBuilder {
-    band: Buffer,
-    some: Buffer,
-    /// A band with every pixel valid has been seen, so `some` need not be kept.
-    full: bool,
+    in_this_band: Buffer,
+    in_some_band: Buffer,
+    /// A band with every pixel valid has been seen, so `in_some_band` need not be kept up.
+    has_full_band: bool,
     per_band: Vec<u64>,
 }
 
 impl ValidMaskBuilder {
     pub fn begin(&mut self, bands: usize, valid: &mut [u8]) {
         valid.fill(1);
-        self.some.sized::<u8>(valid.len()).fill(0);
-        (self.full, self.per_band) = (false, vec![0; bands]);
+        self.in_some_band.sized::<u8>(valid.len()).fill(0);
+        self.has_full_band = false;
+        self.per_band = vec![0; bands];
     }
 
     /// Takes in one band, which is valid where its samples are and where all its masks are 1.
@@ -67,21 +68,21 @@ impl ValidMaskBuilder {
             || !invalid.is_out_of_reach(plane.sample_type)
             || !kernel::all_finite(plane)
         {
-            let own = self.band.sized(pixels);
+            let own = self.in_this_band.sized(pixels);
             kernel::mark_valid(plane, invalid, own);
             masks.iter().flatten().for_each(|mask| kernel::and(own, mask));
             count = kernel::count(own);
             if count < pixels {
                 kernel::and(valid, own);
-                kernel::or(self.some.sized(pixels), own);
+                kernel::or(self.in_some_band.sized(pixels), own);
             }
         }
-        self.full |= count == pixels;
+        self.has_full_band |= count == pixels;
         self.per_band[band] = count as u64;
     }
 
     pub fn finish(&mut self, valid: &[u8]) -> PixelCounts {
-        let some = if self.full { valid.len() } else { kernel::count(self.some.sized(valid.len())) };
+        let some = if self.has_full_band { valid.len() } else { kernel::count(self.in_some_band.sized(valid.len())) };
         let every = kernel::count(valid) as u64;
         let per_band = std::mem::take(&mut self.per_band);
         PixelCounts {

@@ -1,4 +1,4 @@
-//! The one parallel driver.
+//! Running numbered tasks on several threads, and merging their results in an order that the threads do not change.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -48,7 +48,8 @@ impl<'a> Workers<'a> {
                 if index >= count {
                     break;
                 }
-                match if self.watcher.should_stop() { Err(Error::Interrupted) } else { task(state, index) } {
+                let done = if self.watcher.should_stop() { Err(Error::Interrupted) } else { task(state, index) };
+                match done {
                     Ok(result) => tree.add(index, result, &merge),
                     Err(error) => {
                         next.fetch_max(count, Ordering::Relaxed);
@@ -59,14 +60,20 @@ impl<'a> Workers<'a> {
         };
         let (own, others) = states.split_first_mut().expect("there is at least one state");
         let start = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
-        match (count > 1 && !others.is_empty()).then(|| self.helpers.get_or_init(start)) {
-            Some(Some(helpers)) => helpers.in_place_scope(|scope| {
-                others.iter_mut().take(count - 1).for_each(|state| scope.spawn(|_| work(state)));
+        let wants_helpers = count > 1 && !others.is_empty();
+        if wants_helpers && let Some(helpers) = self.helpers.get_or_init(start) {
+            helpers.in_place_scope(|scope| {
+                for state in others.iter_mut().take(count - 1) {
+                    scope.spawn(|_| work(state));
+                }
                 work(own);
-            }),
-            _ => work(own),
+            });
+        } else {
+            work(own);
         }
-        match failures.into_inner().expect("no task panicked").into_iter().min_by_key(|failure| failure.0) {
+        // The earliest task's error is told, so that the message does not depend on the threads either.
+        let failures = failures.into_inner().expect("no task panicked");
+        match failures.into_iter().min_by_key(|(index, _)| *index) {
             Some((_, error)) => Err(error),
             None => Ok(tree.waiting.into_inner().expect("no task panicked").into_values().next()),
         }
@@ -100,9 +107,11 @@ impl<R> Tree<R> {
     fn add(&self, mut position: usize, mut result: R, merge: impl Fn(R, R) -> R) {
         for level in 0.. {
             let nodes = self.count.div_ceil(1 << level);
-            if nodes == 1 || position ^ 1 < nodes {
+            let (is_root, sibling) = (nodes == 1, position ^ 1);
+            // The last node of a level may have no sibling, and moves up as it is. The root waits to be collected.
+            if is_root || sibling < nodes {
                 let mut waiting = self.waiting.lock().expect("no task panicked");
-                let Some(sibling) = waiting.remove(&(level, position ^ 1)) else {
+                let Some(sibling) = waiting.remove(&(level, sibling)) else {
                     waiting.insert((level, position), result);
                     return;
                 };
