@@ -48,6 +48,7 @@ test-packages: wheel
 lint: tools $(VENV)/ready
 	cargo fmt --all --check
 	PYO3_PYTHON=$(CURDIR)/$(VENV)/bin/python $(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	$(CARGO) clippy --lib --no-default-features --locked -- -D warnings
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy

@@ -94,3 +94,8 @@ pub mod kernels {
     pub use crate::table::{Cells, for_each_row};
     pub use crate::window::Window;
 }
+
+/// Runs the manual's Rust example with the other doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/install.md")]
+struct Manual;
