@@ -168,16 +168,5 @@ fn a_vrt_stays_within_its_memory_on_many_threads() {
     }
     scratch.save("a.vrt", format!(r#"<VRTDataset rasterXSize="16384" rasterYSize="512">{bands}</VRTDataset>"#));
 
-    let mut child =
-        scratch.command("", &format!("a.vrt --threads 64 --memory {BUDGET_MIB}M --quiet >/dev/null")).spawn().unwrap();
-    let mut peak_kib = 0;
-    while child.try_wait().unwrap().is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let highest =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
-        peak_kib = highest.unwrap_or(peak_kib);
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    assert!(child.wait().unwrap().success());
-    assert!((1..BUDGET_MIB + 100).contains(&(peak_kib >> 10)), "{} MiB", peak_kib >> 10);
+    scratch.assert_memory_within(BUDGET_MIB, "a.vrt --threads 64");
 }

@@ -12,6 +12,7 @@ mod layers;
 mod library;
 mod main_job;
 mod meeting;
+mod memory;
 mod methods;
 mod narrow_scenes;
 mod output_folder;

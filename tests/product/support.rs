@@ -84,6 +84,24 @@ impl Scratch {
         assert_refusal(&self.launch(arguments), naming)
     }
 
+    /// Runs a command with a budget, and checks that the process takes at most 100 MiB more. Only Linux tells that.
+    #[track_caller]
+    pub fn assert_memory_within(&self, budget_mib: u64, arguments: &str) {
+        let mut child = self.command("", &format!("{arguments} --memory {budget_mib}M >/dev/null")).spawn().unwrap();
+        let mut peak_kib: u64 = 0;
+        while child.try_wait().unwrap().is_none() {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let highest = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+            peak_kib = highest.map_or(peak_kib, |text| text.trim().parse().unwrap());
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        assert!(child.wait().unwrap().success(), "{arguments}");
+        let peak_mib = peak_kib >> 10;
+        println!("{peak_mib} MiB: {arguments}");
+        assert!(peak_mib <= budget_mib + 100, "{arguments}: {peak_mib} MiB");
+        assert!(peak_mib > 0 || !cfg!(target_os = "linux"), "{arguments}: not measured");
+    }
+
     /// Every file under a folder, hidden ones too, with its bytes.
     pub fn snapshot(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let entry = |entry: std::io::Result<std::fs::DirEntry>| {

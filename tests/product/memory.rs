@@ -1,0 +1,74 @@
+//! Every command's peak memory stays within its budget plus 100 MiB.
+
+use crate::fixtures::{Cube, Storage, TIFF};
+use crate::support::Scratch;
+
+/// A compressed scene of 108 MB that repeats a small one, which a VRT tiles.
+fn write_large(scratch: &Scratch, name: &str, tile: &Cube) {
+    const TILES: usize = 10;
+    tile.write::<u16>(&scratch.at("tile.tif"), TIFF);
+    let (width, height) = (tile.width, tile.height);
+    let source = |band: usize, place: usize| {
+        let (x, y) = (place % TILES * width, place / TILES * height);
+        format!(
+            "<SimpleSource><SourceFilename>{}</SourceFilename><SourceBand>{band}</SourceBand>\
+             <SrcRect xOff='0' yOff='0' xSize='{width}' ySize='{height}'/>\
+             <DstRect xOff='{x}' yOff='{y}' xSize='{width}' ySize='{height}'/></SimpleSource>",
+            scratch.at("tile.tif").display()
+        )
+    };
+    let band = |band| {
+        let sources: String = (0..TILES * TILES).map(|place| source(band, place)).collect();
+        format!("<VRTRasterBand dataType='UInt16'>{sources}</VRTRasterBand>")
+    };
+    let bands: String = (1..=tile.bands.len()).map(band).collect();
+    let vrt =
+        format!("<VRTDataset rasterXSize='{}' rasterYSize='{}'>{bands}</VRTDataset>", TILES * width, TILES * height);
+    let options = gdal::raster::RasterCreationOptions::from_iter(["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1"]);
+    let driver = gdal::DriverManager::get_driver_by_name("GTiff").unwrap();
+    gdal::Dataset::open(vrt).unwrap().create_copy(&driver, scratch.at(name), &options).unwrap();
+}
+
+#[test]
+fn every_command_on_a_scene_that_is_larger_than_the_budget() {
+    let (scratch, tile) = (Scratch::new(), Cube::scene(6, 300, 300, 0));
+    write_large(&scratch, "a.tif", &tile);
+    write_large(&scratch, "b.tif", &tile.noisy(40.0, 1));
+    for command in [
+        "pca a.tif --scores --out first",
+        "inverse first first/scores.tif --out out",
+        "apply first b.tif --out out",
+        "pca b.tif --solver svd --stretch minmax --format png -k 1 --out second",
+        "mnf a.tif --denoise --out out",
+        "stretch a.tif --bands 1-3 --out out",
+        "anomaly a.tif --out out",
+        "cca --x a.tif --y b.tif --out out",
+        "change --before a.tif --after b.tif --out out",
+        "normalize --reference a.tif --target b.tif --out out",
+        "merge first second --out out",
+    ] {
+        scratch.assert_memory_within(48, &format!("{command} --overwrite"));
+    }
+    scratch.assert_memory_within(48, "info a.tif");
+}
+
+#[test]
+fn every_command_of_one_set_on_many_bands() {
+    let scratch = Scratch::new();
+    for (seed, name) in [(0, "a.tif"), (1, "b.tif")] {
+        let cube = Cube::scene(1, 40, 40, 0).pick([0; 1200]).noisy(200.0, seed);
+        cube.write::<u16>(&scratch.at(name), Storage { options: "PHOTOMETRIC=MINISBLACK", ..TIFF });
+    }
+    for command in [
+        "pca a.tif --scores --out first",
+        "pca b.tif --out second",
+        "mnf a.tif --out mnf",
+        "anomaly a.tif --out anomaly",
+        "apply first b.tif --out out",
+        "apply anomaly b.tif --out out",
+        "inverse first first/scores.tif --out out",
+        "merge first second --out out",
+    ] {
+        scratch.assert_memory_within(128, &format!("{command} --overwrite"));
+    }
+}
