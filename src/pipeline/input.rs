@@ -69,4 +69,4 @@ macro_rules! from_one_path {
         }
     )+};
 }
-from_one_path!(&str, String, &Path, PathBuf);
+from_one_path!(&str, String, &Path, &PathBuf, PathBuf);

@@ -86,9 +86,9 @@ impl Scratch {
 
     /// Runs a command with a budget, and checks that the process takes at most 100 MiB more. Only Linux tells that.
     #[track_caller]
-    pub fn assert_memory_within(&self, budget_mib: u64, arguments: &str) {
+    pub fn assert_memory_within(&self, budget_mib: usize, arguments: &str) {
         let mut child = self.command("", &format!("{arguments} --memory {budget_mib}M >/dev/null")).spawn().unwrap();
-        let mut peak_kib: u64 = 0;
+        let mut peak_kib: usize = 0;
         while child.try_wait().unwrap().is_none() {
             let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
             let highest = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
