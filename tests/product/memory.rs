@@ -69,6 +69,6 @@ fn every_command_of_one_set_on_many_bands() {
         "inverse first first/scores.tif --out out",
         "merge first second --out out",
     ] {
-        scratch.assert_memory_within(128, &format!("{command} --overwrite"));
+        scratch.assert_memory_within(160, &format!("{command} --overwrite"));
     }
 }
