@@ -7,7 +7,7 @@ use std::path::Path;
 
 use calamine::{Data, Ods, Reader, Sheet, SheetType, SheetVisible, Xlsx};
 
-use super::cell::Notation;
+use super::cell::{MarkEvidence, Notation, mark_evidence};
 use super::dialect::Dialect;
 use super::file::TableFile;
 use super::options::{Decimal, Delimiter};
@@ -15,7 +15,7 @@ use super::text::TextWriter;
 use crate::error::{Error, Result};
 use crate::message::{Message, message};
 use crate::options::Options;
-use crate::words::{counted, listed};
+use crate::words::listed;
 
 /// The parts of a workbook that are held whole while it is read, each in about the size of its XML. An Excel sheet
 /// itself streams.
@@ -28,38 +28,33 @@ const LAST_COLUMN: usize = 1 << 14;
 
 pub fn read(path: &Path, options: &Options, memory: usize) -> Result<TableFile> {
     let name = path.display().to_string();
-    let open = || File::open(path).map(BufReader::new).map_err(Error::io(&name));
-    let needed = MEMORY_PER_HELD_BYTE.saturating_mul(held_bytes(open()?).map_err(unreadable(&name))?);
+    let needed = MEMORY_PER_HELD_BYTE.saturating_mul(held_bytes(open(path)?).map_err(unreadable(&name))?);
     if needed > memory {
         return Err(Error::Memory { needed, budget: memory });
     }
 
+    // The sheet's own numbers are copied with the decimal mark of those that were typed as text.
     let mut copy = SheetCopy::new(&name, options.decimal);
-    let choose = |sheets: &[Sheet]| choose(sheets, options.sheet.as_deref()).map_err(|cause| Error::file(&name, cause));
-    let sheet;
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ods")) {
-        let mut workbook = Ods::new(open()?).map_err(unreadable(&name))?;
-        sheet = choose(workbook.sheets_metadata())?;
-        let cells = workbook.worksheet_range(&sheet.name).map_err(unreadable(&name))?;
-        let (top, left) = cells.start().unwrap_or_default();
-        for (row, column, value) in cells.used_cells() {
-            copy.add(top as usize + row, left as usize + column, value)?;
-        }
-    } else {
-        let mut workbook = Xlsx::new(open()?).map_err(unreadable(&name))?;
-        sheet = choose(workbook.sheets_metadata())?;
-        let mut cells = workbook.worksheet_cells_reader(&sheet.name).map_err(unreadable(&name))?;
-        while let Some(cell) = cells.next_cell().map_err(unreadable(&name))? {
-            let (row, column) = cell.get_position();
-            copy.add(row as usize, column as usize, &cell.get_value().clone().into())?;
-        }
+    let sheet = copy.fill(path, options.sheet.as_deref())?;
+    let mut decisions = Vec::new();
+    let decimal = options.decimal.or(copy.typed_decimal());
+    if options.decimal.is_none() && decimal == Some(Decimal::Comma) {
+        copy = SheetCopy::new(&name, decimal);
+        copy.fill(path, options.sheet.as_deref())?;
+        decisions.push("Numbers that are stored as text have decimal commas".into());
     }
-    copy.end_row()?;
+    if let Some(choice) = sheet.choice {
+        if !copy.has_digits {
+            return Err(Error::file(&name, message!("its first sheet holds no numbers; " {choice})));
+        }
+        decisions.insert(0, message!("Read the sheet {:?} (", sheet.name).and(choice).and(")"));
+    }
+    let notation = decimal.map_or(Notation::ProbablyPoint, Notation::Known);
+    Ok(TableFile { text: copy.text.finish()?, dialect: Dialect { delimiter: Delimiter::TAB, notation }, decisions })
+}
 
-    // The sheet's own numbers are copied in this notation. It matters only to numbers that were typed as text.
-    let notation = options.decimal.map_or(Notation::ProbablyPoint, Notation::Known);
-    let dialect = Dialect { delimiter: Delimiter::TAB, notation };
-    Ok(TableFile { text: copy.text.finish()?, dialect, decisions: sheet.decision.into_iter().collect() })
+fn open(path: &Path) -> Result<BufReader<File>> {
+    File::open(path).map(BufReader::new).map_err(Error::io(path.display()))
 }
 
 fn unreadable<E: Display>(file: &str) -> impl FnOnce(E) -> Error {
@@ -73,7 +68,8 @@ fn held_bytes(file: BufReader<File>) -> zip::result::ZipResult<usize> {
 
 struct ChosenSheet {
     name: String,
-    decision: Option<Message>,
+    /// How to pick another, if it was taken by default from several.
+    choice: Option<Message>,
 }
 
 /// The sheet of a name or a number, or else the first one that shows.
@@ -82,15 +78,13 @@ fn choose(sheets: &[Sheet], wanted: Option<&str>) -> Result<ChosenSheet, Message
     let names = listed(sheets.iter().map(|sheet| &sheet.name), 8);
     let Some(wanted) = wanted else {
         let first = sheets.iter().find(|sheet| sheet.visible == SheetVisible::Visible).ok_or("it has no sheet")?;
-        let (name, count) = (first.name.clone(), counted(sheets.len(), "sheet"));
-        let decision =
-            (sheets.len() > 1).then(|| message!("Read {name:?} of {count} (" [sheet] " picks among {names})"));
-        return Ok(ChosenSheet { name, decision });
+        let choice = (sheets.len() > 1).then(|| message!([sheet] " picks among {names}"));
+        return Ok(ChosenSheet { name: first.name.clone(), choice });
     };
     let by_name = sheets.iter().find(|sheet| sheet.name.to_lowercase() == wanted.to_lowercase());
     let by_number = || sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
     match by_name.or_else(by_number) {
-        Some(sheet) => Ok(ChosenSheet { name: sheet.name.clone(), decision: None }),
+        Some(sheet) => Ok(ChosenSheet { name: sheet.name.clone(), choice: None }),
         None => Err(message!([sheet = wanted] " matches none of its sheets: {names}")),
     }
 }
@@ -105,11 +99,58 @@ struct SheetCopy<'a> {
     cells: Vec<String>,
     /// The most cells that a row has had. A sheet does not store the blanks at the end of a row.
     width: usize,
+    has_digits: bool,
+    /// How many of the numbers that are stored as text prove each decimal mark.
+    typed_points: usize,
+    typed_commas: usize,
 }
 
 impl<'a> SheetCopy<'a> {
     fn new(file: &'a str, decimal: Option<Decimal>) -> Self {
-        Self { file, text: TextWriter::new(file.into(), "row"), decimal, row: 0, cells: Vec::new(), width: 0 }
+        Self {
+            file,
+            text: TextWriter::new(file.into(), "row"),
+            decimal,
+            row: 0,
+            cells: Vec::new(),
+            width: 0,
+            has_digits: false,
+            typed_points: 0,
+            typed_commas: 0,
+        }
+    }
+
+    fn fill(&mut self, path: &Path, wanted: Option<&str>) -> Result<ChosenSheet> {
+        let file = self.file;
+        let choose = |sheets: &[Sheet]| choose(sheets, wanted).map_err(|cause| Error::file(file, cause));
+        let sheet;
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ods")) {
+            let mut workbook = Ods::new(open(path)?).map_err(unreadable(file))?;
+            sheet = choose(workbook.sheets_metadata())?;
+            let cells = workbook.worksheet_range(&sheet.name).map_err(unreadable(file))?;
+            let (top, left) = cells.start().unwrap_or_default();
+            for (row, column, value) in cells.used_cells() {
+                self.add(top as usize + row, left as usize + column, value)?;
+            }
+        } else {
+            let mut workbook = Xlsx::new(open(path)?).map_err(unreadable(file))?;
+            sheet = choose(workbook.sheets_metadata())?;
+            let mut cells = workbook.worksheet_cells_reader(&sheet.name).map_err(unreadable(file))?;
+            while let Some(cell) = cells.next_cell().map_err(unreadable(file))? {
+                let (row, column) = cell.get_position();
+                self.add(row as usize, column as usize, &cell.get_value().clone().into())?;
+            }
+        }
+        self.end_row()?;
+        Ok(sheet)
+    }
+
+    fn typed_decimal(&self) -> Option<Decimal> {
+        if self.typed_commas > self.typed_points {
+            Some(Decimal::Comma)
+        } else {
+            (self.typed_points > 0).then_some(Decimal::Point)
+        }
     }
 
     fn add(&mut self, row: usize, column: usize, value: &Data) -> Result<()> {
@@ -125,6 +166,14 @@ impl<'a> SheetCopy<'a> {
         self.width = self.width.max(column + 1);
         self.cells.resize(self.width, String::new());
         self.cells[column] = self.spelled(value);
+        self.has_digits |= self.cells[column].starts_with(|first: char| first.is_ascii_digit() || first == '-');
+        if let Data::String(text) = value {
+            match mark_evidence(text) {
+                Some(MarkEvidence::Proves(Decimal::Point)) => self.typed_points += 1,
+                Some(MarkEvidence::Proves(Decimal::Comma)) => self.typed_commas += 1,
+                _ => {}
+            }
+        }
         Ok(())
     }
 

@@ -101,7 +101,7 @@ fn a_sheet_is_read_as_its_text_would_be() {
         let model = scratch.model(&format!("{file} --out pcs --overwrite"));
         assert_eq!((model.n, names(&model).as_str(), reason(&model, "born")), (Some(5), "weight height", "labels"));
         assert_close(model.covariance.concat(), [100.0, 47.5, 47.5, 25.0], 1e-12);
-        assert!(model.run.decisions[0].contains("\"Boys\" of 3 sheets"), "{:?}", model.run.decisions);
+        assert!(model.run.decisions[0].contains("\"Boys\" (--sheet picks among"), "{:?}", model.run.decisions);
         let scores = scratch.text("pcs/scores.csv");
         assert!(scores.lines().nth(1).unwrap().starts_with(",A,2024-01-01,,"), "{scores}");
         assert_eq!(scores.lines().count(), 7);
@@ -116,6 +116,10 @@ fn a_sheet_is_read_as_its_text_would_be() {
         scratch.save(file, &bytes[..bytes.len() / 2]);
         scratch.refused(file, "cannot be read as a spreadsheet");
     }
+    // Numbers that were typed as text, beside the sheet's own.
+    scratch.save("book.xlsx", xlsx(&[("Cover", "See overleaf"), ("Typed", "a|b\n1.000 €|2\n1000,5|3.125\n1001|4.25")]));
+    scratch.refused("book.xlsx", "first sheet holds no numbers; --sheet picks among Cover, Typed");
+    assert_close(scratch.model("book.xlsx --sheet Typed").mean(), [1000.5, 3.125], 1e-12);
     scratch.save("book.xlsx", xlsx(&[("Slip", "\n\na|b\n1|2\n3|4o\n5|7\n2|2")]));
     scratch.refused("book.xlsx", r#"row 5: "4o" in column b"#);
 }
