@@ -53,7 +53,7 @@ pub struct Dimension {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub(crate) enum Role {
     Rows,
     Columns,
     Bands,
@@ -78,7 +78,7 @@ impl Dimension {
         self.role() != Role::Unknown
     }
 
-    fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         match self.axis.to_ascii_uppercase().as_str() {
             "Y" => return Role::Rows,
             "X" => return Role::Columns,

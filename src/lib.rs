@@ -60,7 +60,7 @@ mod window;
 mod words;
 
 pub use analysis::percentiles::Percentiles;
-pub use array::Array;
+pub use array::{Array, BandCoordinate, Variable};
 pub use axes::{Axes, AxisSource, BandAxis, Dimension};
 pub use commands::{Cube, Float, Info, Summary, apply, apply_pair, info, inverse, merge};
 pub use error::{Error, Result};
@@ -78,11 +78,14 @@ pub use table::{Decimal, Delimiter, HeaderLine};
 /// What an interface such as the command line or the Python package is built from, so that it names no method and no
 /// option itself.
 pub mod interface {
-    pub use crate::commands::{APPLY, INFO, INVERSE, MERGE, TRANSFORM, apply_owned, inverse_owned};
+    pub use crate::array::PixelAxes;
+    pub use crate::commands::{APPLY, INFO, INVERSE, MERGE, TRANSFORM, apply_owned, files_read, inverse_owned};
     pub use crate::methods::{SPECS, fit_by_name};
     pub use crate::options::{Command, OptionSpec, Scope, Takes, Topic};
     pub use crate::pipeline::FitInputs;
     pub use crate::pipeline::method::{Accepts, InputSet, Inputs, Spec};
+    pub use crate::scene::scene_name;
+    pub use crate::table::is_table;
 }
 
 /// The inner loops, for `benches/`. No part of the interface.

@@ -12,9 +12,9 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
+from ._arrays import from_array
 from ._keywords import Keywords, keywords
 from ._model import Model
-from ._sources import from_array
 
 
 def _require_all_valid(valid: int, samples: int) -> None:

@@ -8,17 +8,18 @@ from typing import Any
 from . import _core
 from ._keywords import items, keywords
 from ._model import Model
-from ._sources import Matrix, PathLike, Source, prepare
+from ._sources import Matrix, PathLike, Source, prepare_all
 
 
 def _fit(command: str, sources: Sequence[Any], options: dict[str, Any], groups: tuple[Any, Any] | None = None) -> Model:
+    prepared = prepare_all(sources, options)
     quiet, spelt = options.pop("quiet", False), keywords(command, options)
     # Paths are left out of the report, which is handed on: they tell where files are kept, and may hold credentials.
     plain = [(name, value) for name, value in spelt if name != "out" and "/" not in (value or "")]
     shown = (f"{name}={True if value is None else value!r}" for name, value in plain)
     invocation = f"pcimage.{command}({', '.join(['...', *shown])})"
     lists = (items(groups[0]), items(groups[1])) if groups else None
-    core = _core.fit(command, [prepare(source) for source in sources], lists, spelt, invocation)
+    core = _core.fit(command, prepared, lists, spelt, invocation)
     for note in [] if quiet else core.notes():
         warnings.warn(note, stacklevel=3)
     return Model(core)

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._keywords import keywords
-from ._sources import PathLike, Prepared, Source, dressed, needs_doubles, prepare
+from ._sources import PathLike, Prepared, Source, dressed, needs_doubles, prepare_all
 
 Floats = NDArray[np.float64]
 
@@ -114,15 +114,15 @@ class Model:
         A model of two sets takes the second as `y`. For `cca` the result is the U variates and then the V; for
         `change`, the statistic and the map. `components` (or `k`) defaults to what the model was made with.
         """
-        return self._cube([prepare(one) for one in (source, y) if one is not None], False, dtype, options)
+        return self._cube(prepare_all([one for one in (source, y) if one is not None], options), False, dtype, options)
 
     def inverse_transform(self, scores: Source, *, dtype: DTypeLike | None = None, **options: Any) -> Any:
         """The bands rebuilt from the first scores of a `pca` or `mnf` model."""
-        return self._cube([prepare(scores)], True, dtype, options)
+        return self._cube(prepare_all([scores], options), True, dtype, options)
 
     def apply(self, source: Source, y: Source | None = None, *, out: PathLike, **options: Any) -> Model:
         """Writes the files that the model's own method writes, for another scene or tile."""
-        sources = [prepare(one) for one in (source, y) if one is not None]
+        sources = prepare_all([one for one in (source, y) if one is not None], options)
         return Model(self._core.apply(sources, keywords("apply", {"out": out, **options})))
 
     def _cube(self, sources: list[Prepared], backwards: bool, dtype: DTypeLike | None, options: dict[str, Any]) -> Any:
@@ -130,7 +130,7 @@ class Model:
             raise TypeError("dtype has to be float32 or float64")
         double = any(map(needs_doubles, sources)) if dtype is None else np.dtype(dtype).itemsize == 8
         cube = self._core.transform(sources, backwards, double, keywords("transform", options))
-        return dressed(cube.values, cube.names, sources[0], "band" if cube.holds_bands else "component")
+        return dressed(cube, sources[0])
 
     def __reduce__(self) -> tuple[type[Model], tuple[_core.Model]]:
         return Model, (self._core,)

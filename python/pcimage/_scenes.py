@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import itertools
 import json
@@ -21,6 +20,7 @@ from ._keywords import Keywords
 from ._sources import Paths, prepare
 
 RECORD = "statistics.json"
+WILDCARDS = r"[*?]|\[.*?\]"
 #: Options that do not change a result.
 MEANS = ("threads", "memory", "overwrite", "out")
 
@@ -68,14 +68,20 @@ def name_scenes(scenes: Iterable[Any] | Mapping[str, Any]) -> dict[str, Paths]:
 def path_words(scene: Paths) -> list[str]:
     """The folders and the start of the name that all of a scene's files share."""
     paths = [urlsplit(path).path if "://" in path else path for path in scene.paths]
-    letters = zip(*(re.split(r"[*?\[]", path)[0] for path in paths), strict=False)
-    shared = "".join(same[0] for same in itertools.takewhile(lambda place: len(set(place)) == 1, letters))
-    folder, name = os.path.split(shared)
-    if shared != paths[0] or len(paths) > 1:
-        name = re.sub(r"(?i)[_\-. ]?(sr_)?(b(and)?\d*)?$", "", name)
-    elif not os.path.isdir(shared):
+    starts = [re.split(WILDCARDS, path)[0] for path in paths]
+    folder, name = os.path.split(shared_start(starts))
+    if starts != paths or len(paths) > 1:
+        # A pattern such as `scene_B*.tif` is read as the name of one of its bands.
+        scene_names = [_core.scene_name(re.sub(WILDCARDS, "1", os.path.basename(path))) for path in paths]
+        name = shared_start([name, *scene_names]).rstrip("_-. ")
+    elif not os.path.isdir(paths[0]):
         name = Path(name).stem
     return [word for word in [*folder.split("/"), name] if word] or ["scene"]
+
+
+def shared_start(texts: list[str]) -> str:
+    places = zip(*texts, strict=False)
+    return "".join(same[0] for same in itertools.takewhile(lambda letters: len(set(letters)) == 1, places))
 
 
 def digest(*parts: object) -> str:
@@ -83,16 +89,10 @@ def digest(*parts: object) -> str:
 
 
 def fingerprint(scene: Paths, options: Keywords) -> str:
-    """Changes with the scene's files, their side files, the mask and the options."""
-    typed = [*scene.paths, *(value for name, value in options if name == "mask" and value)]
-    found = [Path(match) for path in typed for match in ([path] if os.path.exists(path) else glob.glob(path))]
-    inside = [file for path in found for file in (path.rglob("*") if path.is_dir() else [path, *side_files(path)])]
-    states = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in inside if file.is_file())
-    return digest(_core.VERSION, typed, states, [option for option in options if option[0] not in MEANS])
-
-
-def side_files(path: Path) -> list[Path]:
-    return [path.with_suffix(".hdr"), *(Path(f"{path}{suffix}") for suffix in (".hdr", ".aux.xml", ".msk"))]
+    """Changes with the options, and with every file that the scene is read from."""
+    files = sorted({os.fspath(file) for file in _core.files_read(scene, options)})
+    states = [(file, os.path.getsize(file), os.stat(file).st_mtime_ns) for file in files if os.path.isfile(file)]
+    return digest(_core.VERSION, scene.paths, states, [option for option in options if option[0] not in MEANS])
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,9 @@ from dask.delayed import Delayed, delayed
 
 from . import _core, _scenes
 from ._keywords import Keywords, keywords, named
+from ._labelled import Labelled
 from ._model import Model
-from ._sources import PathLike, bands_first, is_instance
+from ._sources import PathLike, is_instance, is_xarray, with_bands_first
 
 __all__ = ["pca", "transform"]
 
@@ -26,18 +29,19 @@ def pca(
 ) -> Model:
     """Scans each scene on a worker, merges the statistics in a tree, and solves once.
 
-    `scenes` is a list or a dict of scenes, each a path or a list of paths, or else a Dask array with its bands first.
+    `scenes` is a list or a dict of scenes, each a path or a list of paths, or else a Dask array with its bands first,
+    or an xarray object.
     With `out`, workers write the model there and each scene's components in a subfolder, all with one stretch.
     A scene that fails is named in an OSError once the others are done, and a rerun skips what is finished.
     Without a `client`, Dask's default scheduler runs the tasks. The options are those of `pcimage.pca`.
     """
     options = named(options)
+    parts = _parts(scenes, options)
     keywords("pca", options)
     if options.pop("solver", "eigen") != "eigen":
         raise ValueError("only the eigen solver merges across scenes")
     if "mask" in options:
         options["mask"] = _scenes.absolute(options["mask"])
-    parts = _parts(scenes)
     slots = sum(client.nthreads().values()) if client else os.cpu_count() or 1
     if len(parts) >= slots:
         options.setdefault("threads", 1)
@@ -82,24 +86,57 @@ def _solve(summary: _core.Summary, options: Keywords) -> _core.Model:
     return summary.without_constant_bands().solve(options)
 
 
-def _parts(scenes: Any) -> dict[str, Any]:
-    """The scenes, or an array's blocks under the row and column that they start at."""
-    labelled = bands_first(scenes) if is_instance(scenes, "xarray", "DataArray") else None
-    array = scenes if labelled is None else labelled.chunk().data
-    if not is_instance(array, "dask.array", "Array"):
-        if isinstance(scenes, str | os.PathLike):
-            raise TypeError("scenes is a list with one entry per scene; for a single scene, use pcimage.pca")
+def _parts(scenes: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The scenes by their names, or the blocks of an array. For an array, its own options are used up."""
+    if isinstance(scenes, str | os.PathLike):
+        raise TypeError("scenes is a list with one entry per scene; for a single scene, use pcimage.pca")
+    if not is_xarray(scenes) and not is_instance(scenes, "dask.array", "Array"):
         return dict(_scenes.name_scenes(scenes))
+    array = with_bands_first(scenes, options.pop("band_axis", None), options.pop("variable", None))
+    if isinstance(array, Labelled):
+        return _labelled_blocks(array)
     array = array.rechunk({0: -1})
-    edges = [np.cumsum([0, *sizes]) for sizes in array.chunks[1:]]
-    places = itertools.product(*[[slice(*ends) for ends in itertools.pairwise(own)] for own in edges])
+    blocks = zip(_places(array.chunks[1:]), array.to_delayed().ravel(), strict=True)
+    return {_block_name(place): block for place, block in blocks if _has_pixels(place)}
+
+
+def _labelled_blocks(whole: Labelled) -> dict[str, Any]:
+    """The first variable's blocks, each with all the bands of all the variables."""
+    first = whole.variables[0].samples.chunk()
+    chunks = {dimension: first.chunksizes[dimension] for dimension in whole.pixel_dims}
+    arrays = [own.samples.chunk(dict.fromkeys(own.samples.dims, -1) | chunks) for own in whole.variables]
+    blocks = zip(*(array.data.to_delayed().ravel() for array in arrays), strict=True)
+    # The metadata travels without the samples, which the workers compute.
+    bare = replace(whole, variables=[replace(own, samples=None) for own in whole.variables])
+    headers = [(array.dims, array.attrs) for array in arrays]
     parts = {}
-    for place, block in zip(places, array.to_delayed().ravel(), strict=True):
-        if all(span.stop > span.start for span in place):
-            if labelled is not None:
-                part = labelled[(slice(None), *place)]
-                block = delayed(type(part))(
-                    block, dims=part.dims, coords=delayed(part.coords.copy(), traverse=False), attrs=part.attrs
-                )
-            parts["block-" + "-".join(str(span.start) for span in place)] = block
+    for place, values in zip(_places(chunks.values()), blocks, strict=True):
+        if _has_pixels(place):
+            pixels = whole.pixels.isel(dict(zip(whole.pixel_dims, place, strict=True)), missing_dims="ignore")
+            filling = functools.partial(_with_samples, replace(bare, pixels=pixels), headers)
+            parts[_block_name(place)] = delayed(filling)(*values)
     return parts
+
+
+def _with_samples(bare: Labelled, headers: list[tuple[Any, Any]], *values: Any) -> Labelled:
+    import xarray
+
+    variables = [
+        replace(variable, samples=xarray.Variable(dims, own, attributes))
+        for variable, (dims, attributes), own in zip(bare.variables, headers, values, strict=True)
+    ]
+    return replace(bare, variables=variables)
+
+
+def _places(chunks: Iterable[tuple[int, ...]]) -> Iterator[tuple[slice, ...]]:
+    """The rows and columns of each block, given the sizes of the blocks along each."""
+    edges = [itertools.accumulate(sizes, initial=0) for sizes in chunks]
+    return itertools.product(*[[slice(*ends) for ends in itertools.pairwise(own)] for own in edges])
+
+
+def _has_pixels(place: tuple[slice, ...]) -> bool:
+    return all(span.stop > span.start for span in place)
+
+
+def _block_name(place: tuple[slice, ...]) -> str:
+    return "block-" + "-".join(str(span.start) for span in place)

@@ -20,6 +20,8 @@ mod _core {
     #[pymodule_export]
     use crate::model::{Cube, Model, Summary};
     use crate::source::{Source, inputs};
+    #[pymodule_export]
+    use crate::source::{files_read, is_table, pixel_axes, scene_name};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,19 +1,24 @@
-//! What `pcimage._sources` hands over.
+//! What `pcimage._sources` hands over, and the rules of the library that it needs in order to.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use numpy::PyReadonlyArray1;
-use pcimage::{Array, Input, Number};
+use pcimage::interface::PixelAxes;
+use pcimage::{Array, Dimension, Input, Number};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::job::exception;
+use crate::job::{Keywords, exception, run};
+
+type Attributes = BTreeMap<String, String>;
 
 #[derive(FromPyObject)]
 pub enum Source<'py> {
     Paths { paths: Vec<PathBuf> },
     Matrix { matrix: PathBuf, n: Option<u64> },
     Samples(Samples<'py>),
+    Stack(Stack<'py>),
 }
 
 #[derive(FromPyObject)]
@@ -25,10 +30,30 @@ pub struct Samples<'py> {
     shape: Vec<usize>,
     interleaved: bool,
     mask: Option<PyReadonlyArray1<'py, u8>>,
-    nodata: Option<f64>,
-    names: Option<Vec<String>>,
+}
+
+#[derive(FromPyObject)]
+pub struct Stack<'py> {
+    variables: Vec<Variable<'py>>,
     transform: Option<[f64; 6]>,
     wkt: String,
+    decisions: Vec<String>,
+}
+
+#[derive(FromPyObject)]
+struct Variable<'py> {
+    name: String,
+    attributes: Attributes,
+    coordinates: Vec<BandCoordinate>,
+    samples: Samples<'py>,
+}
+
+#[derive(Clone, FromPyObject)]
+struct BandCoordinate {
+    name: String,
+    attributes: Attributes,
+    values: Vec<String>,
+    is_index: bool,
 }
 
 impl Samples<'_> {
@@ -59,18 +84,42 @@ impl Samples<'_> {
         if self.interleaved {
             array = array.interleaved();
         }
-        if let Some(value) = self.nodata {
-            array = array.with_no_data(value);
-        }
         if let Some(mask) = &self.mask {
             array = array.masked(mask.as_slice()?).map_err(exception)?;
         }
-        if let Some(names) = &self.names {
-            array = array.named(names.clone()).map_err(exception)?;
+        Ok(array)
+    }
+}
+
+impl Variable<'_> {
+    fn array(&self) -> PyResult<Array<'_>> {
+        let coordinate = |BandCoordinate { name, attributes, values, is_index }| pcimage::BandCoordinate {
+            name,
+            attributes,
+            values,
+            is_index,
+        };
+        let coordinates = self.coordinates.iter().cloned().map(coordinate).collect();
+        let variable = pcimage::Variable { name: self.name.clone(), attributes: self.attributes.clone(), coordinates };
+        self.samples.array()?.described(&variable).map_err(exception)
+    }
+}
+
+impl Stack<'_> {
+    fn array(&self) -> PyResult<Array<'_>> {
+        let (first, others) =
+            self.variables.split_first().ok_or_else(|| PyValueError::new_err("there is no variable"))?;
+        let mut array = first.array()?;
+        for variable in others {
+            array = array.stacked(variable.array()?).map_err(exception)?;
         }
-        self.transform
-            .into_iter()
-            .try_fold(array, |array, transform| array.georeferenced(transform, &self.wkt).map_err(exception))
+        if let Some(transform) = self.transform {
+            array = array.georeferenced(transform, &self.wkt).map_err(exception)?;
+        }
+        for decision in &self.decisions {
+            array = array.with_decision(decision.as_str());
+        }
+        Ok(array)
     }
 }
 
@@ -80,6 +129,7 @@ impl Source<'_> {
             Self::Paths { paths } => Input::Paths(paths.clone()),
             Self::Matrix { matrix, n } => Input::Matrix { path: matrix.clone(), n: *n },
             Self::Samples(samples) => Input::Array(samples.array()?),
+            Self::Stack(stack) => Input::Array(stack.array()?),
         })
     }
 }
@@ -90,4 +140,39 @@ pub fn inputs<'a>(sources: &'a [Source]) -> PyResult<(Input<'a>, Option<Input<'a
         [first, second] => Ok((first.input()?, Some(second.input()?))),
         _ => Err(PyTypeError::new_err("expected one or two sources")),
     }
+}
+
+/// The places of the rows and columns, or of the observations, among dimensions with these names, lengths and
+/// attributes; and a line for the printout.
+#[pyfunction]
+pub fn pixel_axes(
+    dimensions: Vec<(String, usize, Attributes)>,
+    band_axis: Option<&str>,
+    is_one_of_several: bool,
+) -> PyResult<(Vec<usize>, Option<String>)> {
+    let dimension = |(name, length, attributes): (String, usize, Attributes)| {
+        let text = |key: &str| attributes.get(key).cloned().unwrap_or_default();
+        Dimension { name, length, units: text("units"), standard_name: text("standard_name"), axis: text("axis") }
+    };
+    let dimensions: Vec<Dimension> = dimensions.into_iter().map(dimension).collect();
+    let chosen = band_axis.map(str::parse).transpose();
+    let chosen = chosen.map_err(|cause| PyValueError::new_err(format!("invalid `band_axis`: {cause}")))?;
+    let found = PixelAxes::find(&dimensions, chosen, is_one_of_several).map_err(exception)?;
+    Ok((found.axes, found.decision.map(|decision| decision.to_string())))
+}
+
+#[pyfunction]
+pub fn files_read(py: Python, source: Source, keywords: Keywords) -> PyResult<Vec<PathBuf>> {
+    let input = source.input()?;
+    run(py, "info", &keywords, |options| pcimage::interface::files_read(input, &options))
+}
+
+#[pyfunction]
+pub fn is_table(path: PathBuf) -> bool {
+    pcimage::interface::is_table(&path)
+}
+
+#[pyfunction]
+pub fn scene_name(file_name: &str) -> String {
+    pcimage::interface::scene_name(file_name)
 }

@@ -9,6 +9,7 @@ import xarray
 from conftest import read, scene, write
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
+from rasterio.shutil import copy
 
 import pcimage
 
@@ -34,7 +35,10 @@ def cube():
 @pytest.fixture
 def scenes(cube):
     parts = enumerate(np.split(cube, SCENES, axis=1))
-    return [[write(f"in/s{k}/B{b + 1}.tif", part[b : b + 1], nodata=0) for b in range(4)] for k, part in parts]
+    return [
+        [write(f"in/s{k}/B{b + 1}.tif", part[b : b + 1], nodata=0, compress="deflate") for b in range(4)]
+        for k, part in parts
+    ]
 
 
 def assert_same(model, cube):
@@ -97,7 +101,7 @@ def test_an_unreadable_scene_is_named_and_a_rerun_finishes_the_rest(client, cube
     # With its time restored, a scene that was scanned is not read again, and so its damage shows only later.
     Path(scenes[7][2]).write_bytes(whole)
     kept, times = Path(scenes[4][0]).read_bytes(), os.stat(scenes[4][0])
-    for content in (bytes(len(kept)), kept):
+    for content in (kept[:-200] + bytes(200), kept):
         Path(scenes[4][0]).write_bytes(content)
         os.utime(scenes[4][0], ns=(times.st_atime_ns, times.st_mtime_ns))
         if content != kept:
@@ -124,3 +128,44 @@ def test_scenes_get_names_that_tell_them_apart(cube):
     paths = [write(name, cube[:, :60] + k) for k, name in enumerate(["2019/a.tif", "2020/a.tif", "b.tif"])]
     pcimage.dask.pca(paths, out="pcs", no_report=True)
     assert sorted(os.listdir("pcs")) == ["2019_a", "2020_a", "b", "model.json"]
+
+
+def test_a_scene_is_named_without_its_bands(cube):
+    def bands(scene):
+        return [write(f"{scene}_SR_B{b + 1}.tif", cube[b : b + 1, 120:180] + len(scene)) for b in range(4)]
+
+    bands("in/august")
+    pcimage.dask.pca([bands("in/june"), "in/august_SR_B*.tif"], out="pcs", no_report=True)
+    assert sorted(os.listdir("pcs")) == ["august", "june", "model.json"]
+
+
+def test_a_rerun_sees_every_file_behind_a_scene():
+    parts = [scene(seed=seed) for seed in range(3)]
+    copy(write(str(Path("a.tif").absolute()), parts[0]), "a.vrt", driver="VRT")
+    scenes = ["a.vrt", write("b.img", parts[1], driver="ENVI"), write("c.tif", parts[2])]
+
+    def assert_rerun():
+        model = pcimage.dask.pca(scenes, out="pcs", no_report=True, k=1)
+        assert_allclose(model.mean, np.concatenate(parts, axis=1).mean(axis=(1, 2)))
+
+    assert_rerun()
+    parts[0] = scene(seed=7)
+    write("a.tif", parts[0])
+    assert_rerun()
+    parts[1] = parts[1] + 2.0
+    Path("b.img.aux.xml").unlink(missing_ok=True)
+    Path("b.hdr").write_text(Path("b.hdr").read_text() + "\ndata offset values = {2, 2, 2, 2}\n")
+    assert_rerun()
+    parts[2] = parts[2] + 3.0
+    offsets = "".join(f'<PAMRasterBand band="{b + 1}"><Offset>3</Offset></PAMRasterBand>' for b in range(4))
+    Path("c.tif.aux.xml").write_text(f"<PAMDataset>{offsets}</PAMDataset>")
+    assert_rerun()
+
+
+def test_a_dataset_of_dask_arrays(client, cube):
+    bands = {name: (("x", "y"), band.T, {"_FillValue": 0}) for name, band in zip("abcd", cube, strict=True)}
+    dataset = xarray.Dataset(bands, {"y": -np.arange(600.0), "x": np.arange(80.0)}).chunk({"y": 250})
+    dataset["b"] = dataset["b"].chunk({"y": 100, "x": 30})
+    model = pcimage.dask.pca(dataset, out="pcs", client=client, no_report=True)
+    assert_same(model, cube)
+    assert model.bands == list("abcd") and read("pcs/block-0-500/PC1.tif").shape == (1, 80, 100)

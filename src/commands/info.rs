@@ -1,6 +1,7 @@
 //! `info`: what a run would use and skip.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use crate::analysis::accumulate::Accumulator;
 use crate::buffer::Buffer;
@@ -61,6 +62,13 @@ pub fn info<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Info> 
     job.scan(job.listed(), Goal::Inspect, |fit| {
         Ok(Info { bands: fit.model.bands, skipped: fit.model.skipped, run: fit.model.run })
     })
+}
+
+/// Every local file that a run on some input would read: side files, metadata and the sources of a VRT too.
+pub fn files_read<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Vec<PathBuf>> {
+    let job = Setup::for_step(&INFO, options)?.open(vec![input.into()])?;
+    let selection = job.opened.available().choose(job.listed())?;
+    Ok(job.opened.files_read(&selection.used))
 }
 
 fn all_vary_in_the_middle(source: &dyn Source) -> Result<bool> {

@@ -6,13 +6,13 @@ use faer::Mat;
 
 use super::Input;
 use super::folder::Origins;
-use crate::array::{Array, Arrays};
+use crate::array::{Array, ArraySource};
 use crate::error::{Error, Result, refuse};
 use crate::message::Message;
 use crate::model::ReadSettings;
 use crate::options::{Command, NoData, Options, Scope};
 use crate::raster::Grid;
-use crate::scene::{Catalogue, Scene, is_product_metadata};
+use crate::scene::{Catalogue, Scene};
 use crate::select::AvailableBands;
 use crate::stream::{MAX_BANDS, Resources, Source};
 use crate::table::{Rows, Table, is_table, read_matrix};
@@ -30,7 +30,7 @@ pub enum Opened<'a> {
 pub enum Data<'a> {
     Scene(Box<Scene<'a>>),
     Table(Box<Rows<'a>>),
-    Arrays(Arrays<'a>, &'a Array<'a>),
+    Arrays(ArraySource<'a>, &'a Array<'a>),
 }
 
 impl<'a> Opened<'a> {
@@ -69,9 +69,7 @@ impl<'a> Opened<'a> {
         if sets.iter().any(|paths| paths.is_empty()) {
             refuse!(usage: "no input was given");
         }
-        let are_tables = |paths: &&&[PathBuf]| {
-            paths.iter().all(|path| is_table(path) && !path.is_dir() && !is_product_metadata(path))
-        };
+        let are_tables = |paths: &&&[PathBuf]| paths.iter().all(|path| is_table(path));
         let tables: Vec<&PathBuf> = sets.iter().filter(are_tables).flat_map(|paths| paths.iter()).collect();
         match (&tables[..], sets.len()) {
             ([], _) => Ok(Self::Rasters(Box::new(Catalogue::open(sets, options, resources)?))),
@@ -148,6 +146,7 @@ impl<'a> Opened<'a> {
     pub fn files_read(&self, used: &[usize]) -> Vec<PathBuf> {
         match self {
             Self::Rasters(catalogue) => catalogue.files_read(used),
+            Self::Table(table, path) => [path].into_iter().chain(&table.side_file).cloned().collect(),
             _ => self.files(used),
         }
     }
@@ -183,7 +182,7 @@ impl<'a> Opened<'a> {
                 Data::Scene(Box::new(Scene::new(catalogue, used, no_data, settings, options, resources)?))
             }
             Self::Table(table, _) => Data::Table(Box::new(Rows::new(table, used, no_data.and_then(NoData::value)))),
-            Self::Arrays(arrays, _) => Data::Arrays(Arrays::new(arrays, used, no_data)?, &arrays[0]),
+            Self::Arrays(arrays, _) => Data::Arrays(ArraySource::new(arrays, used, no_data)?, &arrays[0]),
             Self::Matrix { .. } => refuse!(usage: "this needs observations, not a matrix"),
         })
     }
@@ -211,7 +210,7 @@ impl Data<'_> {
         match self {
             Self::Scene(scene) => &scene.decisions,
             Self::Table(rows) => &rows.table.decisions,
-            Self::Arrays(..) => &[],
+            Self::Arrays(arrays, _) => &arrays.decisions,
         }
     }
 }

@@ -67,7 +67,7 @@ pub struct BandFacts {
 
 impl BandFacts {
     /// A band of which only the type is known.
-    pub(super) fn plain(sample_type: SampleType) -> Self {
+    pub fn plain(sample_type: SampleType) -> Self {
         Self {
             sample_type: Some(sample_type),
             gdal_type: gdal_type_of(sample_type),

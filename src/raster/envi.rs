@@ -35,7 +35,7 @@ impl EnviHeader {
         Self { fields }
     }
 
-    fn read(header: Address) -> Result<Self> {
+    pub fn read(header: Address) -> Result<Self> {
         let bytes = Bytes::new(header);
         let text = bytes.read_vec(0, bytes.length()?.min(LONGEST_HEADER) as usize)?;
         Ok(Self::parse(&String::from_utf8_lossy(&text)))
@@ -76,7 +76,7 @@ impl EnviHeader {
     }
 
     /// A list's items, if it has one for each band.
-    fn list(&self, name: &str, bands: usize) -> Vec<&str> {
+    pub fn list(&self, name: &str, bands: usize) -> Vec<&str> {
         let items: Vec<&str> = self.text(name).trim_end_matches(',').split(',').map(str::trim).collect();
         if items.len() == bands { items } else { Vec::new() }
     }

@@ -37,6 +37,7 @@ pub use convert::{Encoder, ImageFormat};
 pub use crs::Crs;
 pub use cube::{Attributes, Container, CubeChoice, Variable};
 pub use describe::Raster;
+pub use envi::EnviHeader;
 pub use geotiff_writer::GeoTiffWriter;
 pub use grid::{Grid, Transform};
 pub use time::iso_time;

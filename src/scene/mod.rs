@@ -27,6 +27,7 @@ mod time;
 
 pub use catalogue::Catalogue;
 pub use geometry::Scaling;
+pub use names::{LayerName, scene_name};
 pub use paths::is_product_metadata;
 pub use resample::{Resampler, Taps};
 

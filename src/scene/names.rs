@@ -97,6 +97,13 @@ pub fn stem(address: &Address) -> &str {
     }
 }
 
+/// A file's name without its extension and its layer: `june_` for `june_SR_B4.tif`.
+pub fn scene_name(file_name: &str) -> String {
+    let address = Address::local(std::path::Path::new(file_name));
+    let stem = stem(&address);
+    stem[..LayerName::parse(stem).scene.len()].into()
+}
+
 /// A name, split where the layer's own part starts.
 #[derive(Clone, Debug, Default)]
 pub struct LayerName {

@@ -14,7 +14,7 @@ use crate::message::{Message, message};
 use crate::words::{counted, grouped};
 
 /// Sixteen times the most variables of a job, so that some can be picked from a wider table.
-const MAX_COLUMNS: usize = 1 << 16;
+pub const MAX_COLUMNS: usize = 1 << 16;
 
 /// What the first rows of a column hold.
 #[derive(Clone, Copy, PartialEq)]

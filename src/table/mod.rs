@@ -29,7 +29,7 @@ mod tests;
 mod text;
 mod vocabulary;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use matrix::read_matrix;
 pub use options::{Decimal, Delimiter, HeaderLine};
@@ -44,12 +44,13 @@ use self::index::Index;
 use crate::error::Result;
 use crate::message::Message;
 use crate::options::Options;
+use crate::scene::is_product_metadata;
 use crate::select::{AvailableBands, SkipReason};
 use crate::stream::Resources;
 
-/// Whether a file's name says that it is a table.
+/// Whether a path is read as a table, when it is given alone.
 pub fn is_table(path: &Path) -> bool {
-    FileKind::of(path).is_some()
+    FileKind::of(path).is_some() && !path.is_dir() && !is_product_metadata(path)
 }
 
 /// A table whose layout is known, and whose rows are yet to be read.
@@ -58,6 +59,8 @@ pub struct Table {
     pub available: AvailableBands,
     /// One line for each decision.
     pub decisions: Vec<Message>,
+    /// The header of a spectral library.
+    pub side_file: Option<PathBuf>,
     body: Body,
     /// As the header has them; empty where it has none.
     titles: Vec<String>,
@@ -86,7 +89,15 @@ impl Table {
         let numeric: Vec<usize> = (0..width).filter(|&column| head.contents[column] == Content::Numbers).collect();
         let summaries = summaries::pass_over(&mut body, &numeric, options.footer, &mut decisions)?;
         let available = AvailableBands::new(vec![columns::describe(&head, &body, &summaries)?], Vec::new());
-        Ok(Self { available, decisions, body, titles: head.titles, usual_width: head.usual_width, summaries })
+        Ok(Self {
+            available,
+            decisions,
+            side_file: None,
+            body,
+            titles: head.titles,
+            usual_width: head.usual_width,
+            summaries,
+        })
     }
 
     /// A label for each of the first rows, if the table has labels. Text is preferred to numbers.

@@ -144,12 +144,9 @@ fn a_spectral_library_has_a_spectrum_in_each_row() {
     scratch.save("minerals.sli.hdr", header);
 
     let model = scratch.model("minerals.sli --out pcs");
-    stored
-        .pick([0, 1, 3])
-        .map(|_, _, _, value| if value < 0.0 { f64::NAN } else { value / 1e4 })
-        .assert_described_by(&model);
+    stored.pick([0, 1, 3]).map(|_, _, _, value| if value < 0.0 { f64::NAN } else { value }).assert_described_by(&model);
     assert_eq!(names(&model), "450 nm 550 nm 2200 nm");
-    assert_eq!(model.bands[0].description.wavelength, Some(450.0));
+    assert_eq!((model.bands[0].description.wavelength, model.bands[0].description.gain), (Some(450.0), Some(1e-4)));
     assert!(scratch.text("pcs/scores.csv").lines().nth(30).unwrap().starts_with("mineral 29,"));
     scratch.refused("minerals.sli --transpose", "does not apply");
     scratch.save("minerals.sli", &bytes[..200]);

@@ -1,0 +1,245 @@
+//! Pixels that are already in memory: how they are laid out, and what is known of their bands.
+
+mod pixel_axes;
+mod source;
+mod variable;
+
+use xxhash_rust::xxh3::Xxh3;
+
+pub use self::pixel_axes::PixelAxes;
+pub use self::source::ArraySource;
+pub use self::variable::{BandCoordinate, Variable};
+use crate::band::{Description, Role};
+use crate::error::{Result, refuse};
+use crate::message::Message;
+use crate::number::{Number, SampleType, Units};
+use crate::raster::{Crs, Grid, Transform};
+use crate::select::{BandInfo, BandNumber, SkipReason};
+
+/// A borrowed slice of samples, in its own type. NaN and infinity mark missing pixels.
+///
+/// ```
+/// let weight_and_height = [120, 125, 125, 135, 145, 61, 60, 64, 68, 72];
+/// let model = pcimage::pca(pcimage::Array::matrix(&weight_and_height, 2)?, &Default::default())?;
+/// assert_eq!(model.covariance, [[100.0, 47.5], [47.5, 25.0]]);
+/// # Ok::<(), pcimage::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Array<'a> {
+    /// One for each slice that was stacked.
+    parts: Vec<ArrayPart<'a>>,
+    /// One row long, unless `is_image`.
+    pub(crate) grid: Grid,
+    /// Whether neighbouring pixels are neighbours on the ground.
+    pub(crate) is_image: bool,
+    /// One line for each decision.
+    decisions: Vec<Message>,
+}
+
+/// The bands of one slice.
+#[derive(Clone)]
+struct ArrayPart<'a> {
+    bytes: &'a [u8],
+    sample_type: SampleType,
+    is_interleaved: bool,
+    /// Not zero where a sample is missing; laid out as the samples are.
+    mask: Option<&'a [u8]>,
+    bands: Vec<ArrayBand>,
+}
+
+#[derive(Clone)]
+struct ArrayBand {
+    name: Option<String>,
+    number: Option<BandNumber>,
+    description: Description,
+    units: Units,
+    /// The stored values that stand for no measurement.
+    missing: Vec<f64>,
+    /// The least and the greatest stored value that is one.
+    valid_range: Option<[f64; 2]>,
+}
+
+impl Default for ArrayBand {
+    fn default() -> Self {
+        let description = Description::default();
+        Self { name: None, number: None, description, units: Units::PLAIN, missing: Vec::new(), valid_range: None }
+    }
+}
+
+impl<'a> Array<'a> {
+    /// An image of `bands` x `height` x `width`: one band after the other, each row by row.
+    pub fn image<T: Number>(values: &'a [T], bands: usize, height: usize, width: usize) -> Result<Self> {
+        let size = bands.checked_mul(height).and_then(|rows| rows.checked_mul(width));
+        if values.is_empty() || size != Some(values.len()) {
+            refuse!(usage: "{} values do not make an array of {bands} x {height} x {width}", values.len());
+        }
+        let part = ArrayPart {
+            bytes: bytemuck::cast_slice(values),
+            sample_type: T::TYPE,
+            is_interleaved: false,
+            mask: None,
+            bands: vec![ArrayBand::default(); bands],
+        };
+        let grid = Grid::new(width, height, None, Crs::default());
+        Ok(Self { parts: vec![part], grid, is_image: true, decisions: Vec::new() })
+    }
+
+    /// A `bands` x pixels matrix: one band after the other.
+    pub fn matrix<T: Number>(values: &'a [T], bands: usize) -> Result<Self> {
+        Ok(Self { is_image: false, ..Self::image(values, bands, 1, values.len() / bands.max(1))? })
+    }
+
+    /// The values run pixel by pixel, as in a table of samples by features or a photograph, and not band by band.
+    #[must_use]
+    pub fn interleaved(mut self) -> Self {
+        for part in &mut self.parts {
+            part.is_interleaved = true;
+        }
+        self
+    }
+
+    /// Marks samples as missing where `mask`, which is laid out as they are, is not zero.
+    pub fn masked(mut self, mut mask: &'a [u8]) -> Result<Self> {
+        let samples: usize = self.parts.iter().map(ArrayPart::samples).sum();
+        if mask.len() != samples {
+            refuse!(usage: "the mask has {} entries, and the array {samples}", mask.len());
+        }
+        for part in &mut self.parts {
+            part.mask = mask.split_off(..part.samples());
+        }
+        Ok(self)
+    }
+
+    /// Marks samples that hold this value as missing.
+    #[must_use]
+    pub fn with_no_data(mut self, value: f64) -> Self {
+        for band in self.bands_mut() {
+            band.missing = vec![value];
+        }
+        self
+    }
+
+    /// Names the bands, which are otherwise x1, x2 and so on.
+    pub fn named(mut self, names: Vec<String>) -> Result<Self> {
+        if names.len() != self.band_count() {
+            refuse!(usage: "there are {} names for {} bands", names.len(), self.band_count());
+        }
+        for (band, name) in self.bands_mut().zip(names) {
+            band.number = BandNumber::parse(&name).filter(|_| name.starts_with(['B', 'b']));
+            band.name = Some(name);
+        }
+        Ok(self)
+    }
+
+    /// Takes the bands' names, scale, fill, wavelengths and times from metadata, as those of a netCDF file are taken.
+    ///
+    /// ```
+    /// use pcimage::{Array, Variable};
+    ///
+    /// let attributes = [("scale_factor", "0.5"), ("_FillValue", "-1")].map(|(key, value)| (key.into(), value.into()));
+    /// let packed = Variable { attributes: attributes.into(), ..Variable::default() };
+    /// let array = Array::matrix(&[2, 4, 9, -1, 8, 2, 2, 5], 2)?.described(&packed)?;
+    /// assert_eq!(pcimage::pca(array, &Default::default())?.mean(), [2.5, 2.0]);
+    /// # Ok::<(), pcimage::Error>(())
+    /// ```
+    pub fn described(mut self, variable: &Variable) -> Result<Self> {
+        let described = variable.bands(self.band_count())?;
+        for (band, described) in self.bands_mut().zip(described) {
+            *band = described;
+        }
+        Ok(self)
+    }
+
+    /// These bands and then those of another array with the same pixels. Each keeps its own type and fill.
+    pub fn stacked(mut self, other: Self) -> Result<Self> {
+        self.check_same_pixels(&other)?;
+        self.parts.extend(other.parts);
+        self.decisions.extend(other.decisions);
+        Ok(self)
+    }
+
+    /// Gives the images that are written a GDAL geotransform and, unless `wkt` is empty, a coordinate system.
+    pub fn georeferenced(self, transform: [f64; 6], wkt: &str) -> Result<Self> {
+        let crs = if wkt.is_empty() { Some(Crs::default()) } else { Crs::from_wkt(wkt) };
+        let Some(crs) = crs else { refuse!(usage: "the array's coordinate system is not valid WKT") };
+        Ok(Self { grid: Grid::new(self.grid.width, self.grid.height, Some(Transform(transform)), crs), ..self })
+    }
+
+    /// Adds a line to the printout, about something that the caller decided in making the array.
+    #[must_use]
+    pub fn with_decision(mut self, line: impl Into<Message>) -> Self {
+        self.decisions.push(line.into());
+        self
+    }
+
+    fn bands_mut(&mut self) -> impl Iterator<Item = &mut ArrayBand> {
+        self.parts.iter_mut().flat_map(|part| &mut part.bands)
+    }
+
+    fn band_count(&self) -> usize {
+        self.parts.iter().map(|part| part.bands.len()).sum()
+    }
+
+    /// Arrays are never resampled, so two that meet have to lie on one grid.
+    fn check_same_pixels(&self, other: &Self) -> Result<()> {
+        let (own, theirs) = (&self.grid, &other.grid);
+        if own.window() != theirs.window() {
+            refuse!(
+                "the arrays differ in size: {} x {} against {} x {}",
+                own.height,
+                own.width,
+                theirs.height,
+                theirs.width
+            );
+        }
+        if own.is_placed && theirs.is_placed {
+            let corners = [[0.0, 0.0], [own.width as f64, own.height as f64]];
+            let found = own.locate(theirs, &corners);
+            let mut distances = corners.as_flattened().iter().zip(found.as_flattened()).map(|(a, b)| (a - b).abs());
+            if !distances.all(|pixels| pixels < 0.5) {
+                refuse!("the arrays lie on different ground: {} against {}", own.summary(), theirs.summary());
+            }
+        }
+        Ok(())
+    }
+
+    /// `letter` starts the names of unnamed bands, and `before` bands precede these.
+    pub(crate) fn candidates(&self, letter: char, before: usize) -> Vec<BandInfo> {
+        let is_cube = |part: &ArrayPart| part.bands.len() > 1 && part.bands[0].description.wavelength.is_some();
+        let has_cube = self.parts.iter().any(is_cube);
+        let mut candidates = Vec::new();
+        for part in &self.parts {
+            for band in &part.bands {
+                let place = candidates.len() + 1;
+                let mut candidate = BandInfo::named(band.name.clone().unwrap_or_else(|| format!("{letter}{place}")));
+                candidate.number = band.number;
+                candidate.band.position = Some(before + place);
+                candidate.band.description = band.description.clone();
+                let is_beside_cube = has_cube && band.description.wavelength.is_none();
+                if !band.description.role.is_measurement() {
+                    candidate.skip = Some((SkipReason::Name, band.description.role.to_string()));
+                } else if is_beside_cube {
+                    candidate.skip = Some((SkipReason::Name, Role::Auxiliary.to_string()));
+                }
+                candidates.push(candidate);
+            }
+        }
+        candidates
+    }
+
+    /// Stands in for a file name, so that a rerun knows the same array from another. It reads every byte.
+    pub(crate) fn fingerprint(&self) -> String {
+        let mut hasher = Xxh3::new();
+        for part in &self.parts {
+            hasher.update(part.bytes);
+            hasher.update(part.mask.unwrap_or_default());
+        }
+        format!("array:{}x{}x{}:{:016x}", self.band_count(), self.grid.height, self.grid.width, hasher.digest())
+    }
+}
+
+impl ArrayPart<'_> {
+    fn samples(&self) -> usize {
+        self.bytes.len() / self.sample_type.size()
+    }
+}
