@@ -12,12 +12,23 @@ pub const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 /// Trying it at every letter of every name would take a good part of the time that a small scene takes in all.
 pub struct Pattern {
     source: &'static str,
+    /// Every match holds one of these. Where a text holds none, the expression is not even compiled.
+    hints: &'static [&'static str],
     compiled: OnceLock<Regex>,
 }
 
 impl Pattern {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self::hinted(&[""], source)
+    }
+
+    /// For a pattern that is tried on every file, and can match only where one of `hints` is in the text.
+    pub const fn hinted(hints: &'static [&'static str], source: &'static str) -> Self {
+        Self { source, hints, compiled: OnceLock::new() }
+    }
+
+    fn may_match(&self, text: &str) -> bool {
+        self.hints.iter().any(|hint| text.contains(hint))
     }
 
     fn regex(&self) -> &Regex {
@@ -26,7 +37,7 @@ impl Pattern {
     }
 
     pub fn starts(&self, text: &str) -> bool {
-        self.regex().is_match(text)
+        self.may_match(text) && self.regex().is_match(text)
     }
 
     /// Its groups, if the text starts with it.
@@ -36,6 +47,9 @@ impl Pattern {
 
     /// Its groups, at the first word that starts with it.
     pub fn at_a_word<'a>(&self, text: &'a str) -> Option<Captures<'a>> {
+        if !self.may_match(text) {
+            return None;
+        }
         word_starts(text).find_map(|start| self.at_start(&text[start..]))
     }
 }

@@ -9,7 +9,7 @@ use crate::select::BandNumber;
 pub const FAMILY: Family = Family { describe, metadata: None };
 
 /// The product, and after its version the month, day, year and time: `AST_L1T_00305032000040446`.
-static NAME: Pattern = Pattern::new(r"AST_(L1[ABT]|0[79])[XT]*_\d{3}(\d{4})(\d{4})(\d{6})");
+static NAME: Pattern = Pattern::hinted(&["AST_"], r"AST_(L1[ABT]|0[79])[XT]*_\d{3}(\d{4})(\d{4})(\d{6})");
 /// `ImageData3N`, `Band3N` or `B03N`. Band 3 looks down, and again backwards for stereo.
 static BAND: Pattern = Pattern::new(r"(?:IMAGEDATA|BAND|B)0?(\d\d?)([NB]?)(?:[_. ]|$)");
 

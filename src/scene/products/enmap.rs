@@ -9,10 +9,11 @@ use crate::scene::pattern::Pattern;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"((?:ENMAP|DESIS).*)-METADATA\.XML$");
+static METADATA: Pattern = Pattern::hinted(&["-METADATA"], r"((?:ENMAP|DESIS).*)-METADATA\.XML$");
 
 /// The scene, with its sensor and level, and then the layer: `ENMAP01-____L2A-DT0000001234_..._V010400-SPECTRAL_IMAGE`.
-static NAME: Pattern = Pattern::new(r"((?:(ENMAP)\d\d-_*|DESIS-HSI-)L([12]).*)-((?:SPECTRAL_IMAGE|QL_).*)");
+static NAME: Pattern =
+    Pattern::hinted(&["ENMAP", "DESIS"], r"((?:(ENMAP)\d\d-_*|DESIS-HSI-)L([12]).*)-((?:SPECTRAL_IMAGE|QL_).*)");
 
 /// The bands of DESIS's second quality file, from 0, that flag shadow, cloud over land and cloud over water.
 const DESIS_CLOUDS: [usize; 3] = [0, 5, 6];

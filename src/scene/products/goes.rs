@@ -10,8 +10,10 @@ use crate::select::BandNumber;
 pub const FAMILY: Family = Family { describe, metadata: None };
 
 /// The product, the sector, any channel, the satellite and the start: `OR_ABI-L1b-RadC-M6C01_G16_s20231821801172`.
-static NAME: Pattern =
-    Pattern::new(r"ABI-L(?:1B|2)-(RAD|M?CMIP|ACM)([CF]|M[12])-M\d(C\d\d)?_(G\d\d)_S(\d{7})(\d\d)(\d\d)(\d\d)");
+static NAME: Pattern = Pattern::hinted(
+    &["ABI-"],
+    r"ABI-L(?:1B|2)-(RAD|M?CMIP|ACM)([CF]|M[12])-M\d(C\d\d)?_(G\d\d)_S(\d{7})(\d\d)(\d\d)(\d\d)",
+);
 /// In the file of all the channels, each variable names its own.
 static CHANNEL: Pattern = Pattern::new(r"CMI_(C\d\d)");
 

@@ -8,10 +8,10 @@ use crate::scene::time;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(HLS\..*)\.CMR\.XML$");
+static METADATA: Pattern = Pattern::hinted(&["HLS"], r"(HLS\..*)\.CMR\.XML$");
 
 /// `HLS.L30.T11SMA.2021320T184337`, or `HLSL30.020`.
-static NAME: Pattern = Pattern::new(r"HLS\.?([LS])30\.(?:T\d\d[A-Z]{3}\.(\d{7}))?");
+static NAME: Pattern = Pattern::hinted(&["HLS"], r"HLS\.?([LS])30\.(?:T\d\d[A-Z]{3}\.(\d{7}))?");
 
 /// Cloud, the pixels next to it, and shadow; fill.
 const FMASK: CloudFlags = CloudFlags { cloud: Values::with_any_bit(0b1110), unusable: Values::NONE.or(255) };

@@ -13,7 +13,7 @@ use crate::select::BandNumber;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(.*)MTL\.(?:TXT|XML|JSON)$");
+static METADATA: Pattern = Pattern::hinted(&["MTL"], r"(.*)MTL\.(?:TXT|XML|JSON)$");
 
 /// `LC08_L2SP_040035_20200609`, the ARD's `LC08_CU_003009_20200609`, and Earth Engine's `LC08_040035_20200609`.
 static PRODUCT_ID: Pattern = Pattern::new(r"L([COTEM])0([1-9])_(?:(L[12])[A-Z]{2}_|CU_|AK_|HI_)?\d{6}_(\d{8})");

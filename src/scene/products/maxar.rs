@@ -8,10 +8,11 @@ use crate::scene::time;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(\d\d[A-Z]{3}\d{8}-[A-Z0-9]{4})-.*\.(?:IMD|XML)$");
+static METADATA: Pattern = Pattern::hinted(&["_P0"], r"(\d\d[A-Z]{3}\d{8}-[A-Z0-9]{4})-.*\.(?:IMD|XML)$");
 
 /// The time, the kind of image, any tile, and the order: `20JUN01183000-M2AS_R1C1-012345678010_01_P001`.
-static NAME: Pattern = Pattern::new(r"(\d\d[A-Z]{3}\d{8}-([A-Z])[A-Z0-9]{3})(?:_R\d+C\d+)?-(\d+_\d\d_P\d{3})");
+static NAME: Pattern =
+    Pattern::hinted(&["_P0"], r"(\d\d[A-Z]{3}\d{8}-([A-Z])[A-Z0-9]{3})(?:_R\d+C\d+)?-(\d+_\d\d_P\d{3})");
 
 const WORLDVIEW: &[SensorBand] = &[
     SensorBand::between("C", 400.0, 450.0),

@@ -301,7 +301,8 @@ impl<'a> Delivery<'a> {
     /// The layers, with any ending after a layer's name looked past, since the file is known to be a product's.
     fn product_layers(&self) -> Product {
         let is_unread = self.layers.len() == 1 && self.file.name.says_nothing() && !self.file.is_variable;
-        match LayerName::parse_past_any_ending(&self.file.stem).filter(|_| is_unread) {
+        let past_ending = if is_unread { LayerName::parse_past_any_ending(&self.file.stem) } else { None };
+        match past_ending {
             Some(name) => Product { layers: vec![Meaning::from(&name)], scene: Some(name.scene), ..Product::default() },
             None => Product::of(self.layers.clone()),
         }

@@ -10,8 +10,10 @@ use crate::select::BandNumber;
 pub const FAMILY: Family = Family { describe, metadata: None };
 
 /// The product, then its day and tile: `MOD09A1.A2022033.h19v10`. A clip from AppEEARS has its version in their place.
-static NAME: Pattern =
-    Pattern::new(r"(?:M[OYC]D|(VNP|VJ[12]))\d\d[A-Z0-9]*\.(?:A(\d{7})(?:\.H\d\dV\d\d|\.\d{4}\.)?|\d{3}_)");
+static NAME: Pattern = Pattern::hinted(
+    &["MOD", "MYD", "MCD", "VNP", "VJ"],
+    r"(?:M[OYC]D|(VNP|VJ[12]))\d\d[A-Z0-9]*\.(?:A(\d{7})(?:\.H\d\dV\d\d|\.\d{4}\.)?|\d{3}_)",
+);
 static MODIS_BAND: Pattern = Pattern::new(r"(?:SUR_REFL_B|REFLECTANCE_BAND_?)0?([1-7])(?:[_.]|$)");
 static VIIRS_BAND: Pattern = Pattern::new(r"([MI])0?(\d\d?)(?:[_.]|$)");
 /// Where AppEEARS says which day and which area a clip is of.

@@ -9,10 +9,10 @@ use crate::select::BandNumber;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"XFDUMANIFEST\.XML$");
-static FOLDER: Pattern = Pattern::new(r"S3[A-D]_OL_[12]_");
+static METADATA: Pattern = Pattern::hinted(&["XFDU"], r"XFDUMANIFEST\.XML$");
+static FOLDER: Pattern = Pattern::hinted(&["_OL_"], r"S3[A-D]_OL_[12]_");
 /// A band, and any word that makes it that band's uncertainty: `Oa08_radiance_unc`.
-static BAND: Pattern = Pattern::new(r"OA(\d\d)_(RADIANCE|REFLECTANCE)(_ERR|_UNC)?");
+static BAND: Pattern = Pattern::hinted(&["OA"], r"OA(\d\d)_(RADIANCE|REFLECTANCE)(_ERR|_UNC)?");
 
 const OLCI: &[SensorBand] = &[
     SensorBand::new("Oa01", 400.0, 15.0),
@@ -44,7 +44,7 @@ const FLAGS: CloudFlags = CloudFlags { cloud: Values::with_any_bit(0b1000), unus
 fn describe(file: &Delivery) -> Option<Product> {
     let folder = file.folder_names().into_iter().next().filter(|name| FOLDER.starts(name));
     let texts = file.layer_names();
-    if folder.is_none() && !texts.iter().any(|text| text.contains("OA") && BAND.at_a_word(text).is_some()) {
+    if folder.is_none() && !texts.iter().any(|text| BAND.at_a_word(text).is_some()) {
         return None;
     }
     let mut product = Product::of(file.layers.clone());

@@ -9,11 +9,14 @@ use crate::scene::pattern::Pattern;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(\d{8}_\d{6}_(?:\d\d?_)?[0-9A-F]{4}_)\w*METADATA\w*\.(?:XML|JSON)$");
+static METADATA: Pattern =
+    Pattern::hinted(&["METADATA"], r"(\d{8}_\d{6}_(?:\d\d?_)?[0-9A-F]{4}_)\w*METADATA\w*\.(?:XML|JSON)$");
 
 /// The scene or tile, which ends in the satellite, and then the asset: `20230701_175959_12_24a1_3B_AnalyticMS_SR_clip`.
-static NAME: Pattern =
-    Pattern::new(r"((?:\d{8}_\d{6}_(?:\d\d?_)?|\d+_\d{7}_\d{4}-\d\d-\d\d_)([0-9A-F]{4}))_((?:[13]B|BGRN|RGB|UDM).*)");
+static NAME: Pattern = Pattern::hinted(
+    &["_1B", "_3B", "_BGRN", "_RGB", "_UDM"],
+    r"((?:\d{8}_\d{6}_(?:\d\d?_)?|\d+_\d{7}_\d{4}-\d\d-\d\d_)([0-9A-F]{4}))_((?:[13]B|BGRN|RGB|UDM).*)",
+);
 
 const SUPER_DOVE: &[SensorBand] = &[
     SensorBand::between("coastal_blue", 431.0, 452.0),

@@ -8,10 +8,11 @@ use crate::scene::time;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"DIM_((?:PHR1|PNEO).*)\.XML$");
+static METADATA: Pattern = Pattern::hinted(&["DIM_"], r"DIM_((?:PHR1|PNEO).*)\.XML$");
 
 /// The kind of file, the satellite, the day, and the rest: `IMG_PHR1A_MS_202001011030000_ORT_1234567101-2_R1C1`.
-static NAME: Pattern = Pattern::new(r"(IMG|DIM|PREVIEW|ICON)_((PHR1|PNEO)[A-Z0-9]_(?:[A-Z-]+_)?(\d{8}).*)");
+static NAME: Pattern =
+    Pattern::hinted(&["PHR1", "PNEO"], r"(IMG|DIM|PREVIEW|ICON)_((PHR1|PNEO)[A-Z0-9]_(?:[A-Z-]+_)?(\d{8}).*)");
 
 const PLEIADES: &[SensorBand] = &[
     SensorBand::between("B0", 430.0, 550.0),

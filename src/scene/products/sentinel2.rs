@@ -12,7 +12,7 @@ use crate::scene::time;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(?:MTD_(?:MSIL1C|MSIL2A|TL)\.XML|MANIFEST\.SAFE)$");
+static METADATA: Pattern = Pattern::hinted(&["MTD_", "MANIFEST"], r"(?:MTD_(?:MSIL1C|MSIL2A|TL)\.XML|MANIFEST\.SAFE)$");
 
 /// The names of its band files, and of its products and their copies.
 static NAME: Pattern = Pattern::new(r"(T\d\d[A-Z]{3}_\d{8}T\d{6})|S2[A-D]_");

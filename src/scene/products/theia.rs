@@ -6,10 +6,11 @@ use crate::scene::pattern::Pattern;
 
 pub const FAMILY: Family = Family { describe, metadata: Some(&METADATA) };
 
-static METADATA: Pattern = Pattern::new(r"(SENTINEL2.*)MTD_ALL\.XML$");
+static METADATA: Pattern = Pattern::hinted(&["MTD_ALL"], r"(SENTINEL2.*)MTD_ALL\.XML$");
 
 /// The scene, and then the kind of layer: `SENTINEL2A_20220417-104906-443_L2A_T31TCJ_C_V3-0_FRE`.
-static NAME: Pattern = Pattern::new(r"(SENTINEL2[A-X]_[\d-]+_L[23]A_T\d\d[A-Z]{3}_[A-Z]_V[\d-]+)_([A-Z0-9]{3})");
+static NAME: Pattern =
+    Pattern::hinted(&["SENTINEL2"], r"(SENTINEL2[A-X]_[\d-]+_L[23]A_T\d\d[A-Z]{3}_[A-Z]_V[\d-]+)_([A-Z0-9]{3})");
 
 fn describe(file: &Delivery) -> Option<Product> {
     let name = NAME.at_a_word(&file.name)?;
