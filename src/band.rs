@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::number::Units;
+
 /// A band of a raster or a column of a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -218,6 +220,17 @@ impl Description {
             }
         }
         self
+    }
+
+    /// The gain and the offset, if they are known.
+    pub(crate) fn to_quantity(&self) -> Option<Units> {
+        let scale = self.gain.filter(|gain| gain.is_normal())?;
+        Some(Units { scale, offset: self.offset.unwrap_or(0.0) })
+    }
+
+    pub(crate) fn forget_time(&mut self) {
+        self.time = None;
+        self.sources.remove(&Fact::Time);
     }
 
     pub(crate) fn forget_quantity(&mut self) {

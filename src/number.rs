@@ -101,6 +101,11 @@ impl Units {
         sample * self.scale + self.offset
     }
 
+    /// These units, and then another conversion.
+    pub fn then(self, next: Self) -> Self {
+        Self { scale: self.scale * next.scale, offset: next.measured(self.offset) }
+    }
+
     pub fn stored(self, measurement: f64) -> f64 {
         (measurement - self.offset) / self.scale
     }

@@ -21,7 +21,7 @@ const SCANNED_SAMPLES: usize = 1 << 25;
 /// What the interfaces show of [`info`].
 pub const INFO: Command = Command {
     name: "info",
-    about: "Say what would be used and skipped, and on which grid",
+    about: "Say what would be used and skipped, what each band is, and on which grid",
     examples: &["info scene/*.tif"],
     shared_options: &[CHOOSING, READING, READING_TABLES, LIMITS],
     more_options: &[],
@@ -47,10 +47,10 @@ pub fn info<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Info> 
     let selection = job.opened.available().choose(job.listed())?;
     if job.opened.is_image() && !selection.used.is_empty() {
         let search = job.fill_search(None);
-        let data = job.opened.data(&selection.used, &search.settings, options, &job.setup.resources)?;
+        let data = job.data(&selection.used, &search.settings, None)?;
         let samples = data.source().layout().tiling.image.pixels() * selection.used.len();
         if samples > SCANNED_SAMPLES && all_vary_in_the_middle(data.source())? {
-            let bands = job.opened.available().bands(&selection);
+            let bands = job.bands(&selection);
             let mut run = job.opening_account(Some(&data));
             job.account_for_fill(&mut run, data.product_fill(), &bands);
             if search.is_wanted {
@@ -86,7 +86,14 @@ fn all_vary_in_the_middle(source: &dyn Source) -> Result<bool> {
 impl Info {
     /// The same as JSON.
     pub fn to_json(&self) -> String {
-        let band = |band: &Band| serde_json::json!({"name": band.name, "file": band.file, "band": band.band, "wavelength": band.description.wavelength});
+        let band = |band: &Band| {
+            let mut fields =
+                serde_json::json!({"name": band.name, "file": band.file, "band": band.band, "wavelength": null});
+            for (name, value) in serde_json::json!(band.description).as_object().into_iter().flatten() {
+                fields[name] = value.clone();
+            }
+            fields
+        };
         let bands: Vec<_> = self.bands.iter().map(band).collect();
         let Run { grid, decisions, .. } = &self.run;
         format!(
@@ -101,6 +108,8 @@ impl fmt::Display for Info {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let account =
             report::account(&[BandSet::only(&self.bands, &self.run)], &self.skipped, &self.run, PRINTED_NAMES);
-        Printout(vec![account]).fmt(formatter)
+        let mut sections = vec![account];
+        sections.extend(report::descriptions(&self.bands));
+        Printout(sections).fmt(formatter)
     }
 }

@@ -53,7 +53,7 @@ pub fn merge<S: AnySolution>(
         });
     }
     let Some(mut pooled) = pooled else { refuse!(usage: "no models were given") };
-    pooled.0.run.decisions = vec![format!("Pooled from {}", counted(origins.len(), "model"))];
+    pooled.0.run.decisions.insert(0, format!("Pooled from {}", counted(origins.len(), "model")));
     pooled.0.run.pooled = scenes.into_keys().collect();
     pooled.solve_with(&setup, origins)
 }

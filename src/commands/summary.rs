@@ -8,12 +8,15 @@ use crate::analysis::scale;
 use crate::analysis::statistics::rows_of;
 use crate::error::{Error, Result, refuse};
 use crate::methods::{AnySolution, Pca};
-use crate::model::{Model, Run, Unsolved};
+use crate::model::{Band, Model, Run, Unsolved};
 use crate::options::Options;
 use crate::pipeline::method::Solved;
 use crate::pipeline::{Goal, Input, Origins, Setup, magnitudes_of, other_units};
-use crate::select::same_bands;
-use crate::words::counted;
+use crate::select::{Conversion, pairing_decisions, same_bands};
+use crate::words::{counted, listed};
+
+/// How many bands a decision names.
+const MOST_NAMES: usize = 8;
 
 /// The count, mean and covariance of some bands. Summaries merge exactly, in any order, and are solved once.
 ///
@@ -94,12 +97,12 @@ impl Summary {
         self.0.n.unwrap_or(0)
     }
 
-    /// The summary of both. Differing bands are refused.
+    /// The summary of both, with this one's bands and in its units. A missing band, or another quantity, is refused.
     pub fn merge(self, other: Self) -> Result<Self> {
         if self.n() == 0 || other.n() == 0 {
             return Ok(if self.n() == 0 { other } else { self });
         }
-        let other = other.with_bands(&same_bands(&self.0.bands, &other.0.bands)?);
+        let other = other.like(&self.0.bands)?;
         // Batches of rows may differ as they like, but two images of the same bands do not.
         let ratio = scale::mismatch(&magnitudes_of(&other.0.bands), &magnitudes_of(&self.0.bands));
         if let Some(ratio) = ratio.filter(|_| self.0.run.is_image) {
@@ -114,11 +117,46 @@ impl Summary {
         model.run.offered = n;
         model.run.used = n;
         model.run.inputs.extend(other.run.inputs);
+        for decision in other.run.decisions {
+            if !model.run.decisions.contains(&decision) {
+                model.run.decisions.push(decision);
+            }
+        }
+        for (band, theirs) in model.bands.iter_mut().zip(&other.bands) {
+            if band.description.time != theirs.description.time {
+                band.description.forget_time();
+            }
+        }
         model.reading.alpha_mask |= other.reading.alpha_mask;
         for fill in other.reading.fill {
             if !model.reading.fill.contains(&fill) {
                 model.reading.fill.push(fill);
             }
+        }
+        Ok(Self(model))
+    }
+
+    /// The statistics of the bands that stand for `targets`, in their order and units.
+    fn like(&self, targets: &[Band]) -> Result<Self> {
+        let partners = same_bands(targets, &self.0.bands)?;
+        let mut model = self.with_bands(&partners).0;
+        let Conversion { steps, decisions } = Conversion::between(&Vec::from_iter(&model.bands), targets)?;
+        for ((band, row), step) in model.bands.iter_mut().zip(&mut model.covariance).zip(&steps) {
+            band.mean = band.mean.map(|mean| step.measured(mean));
+            band.variance *= step.scale * step.scale;
+            for (covariance, other_step) in row.iter_mut().zip(&steps) {
+                *covariance *= step.scale * other_step.scale;
+            }
+        }
+        model.run.decisions.extend(pairing_decisions(&model.bands, targets));
+        model.run.decisions.extend(decisions);
+        let spare = self.0.bands.iter().enumerate().filter(|(index, _)| !partners.contains(index));
+        let spare: Vec<&str> = spare.map(|(_, band)| band.name.as_str()).collect();
+        if !spare.is_empty() {
+            model
+                .run
+                .decisions
+                .push(format!("Left out, since the first scene lacks them: {}", listed(spare, MOST_NAMES)));
         }
         Ok(Self(model))
     }

@@ -5,7 +5,7 @@ use strum::VariantNames;
 use super::Scope::{Images, Observations, Rasters, Tables, TextFiles};
 use super::Takes::{OneOf, Path, Repeated, Value};
 use super::Topic::{Input, Machine, Output};
-use super::{Bounds, Components, OptionSpec, Resolution, Solver, field, values};
+use super::{Bounds, Components, OptionSpec, Resolution, Solver, UnitChoice, field, values};
 use crate::analysis::percentiles::Percentiles;
 use crate::raster::{ImageFormat, Resampling};
 
@@ -13,7 +13,7 @@ pub const MOST_THREADS: usize = 1024;
 
 pub const FOLDER: &[&OptionSpec] = &[&OUT, &OVERWRITE, &NO_REPORT];
 pub const IMAGE_FILES: &[&OptionSpec] = &[&FORMAT, &CO];
-pub const CHOOSING: &[&OptionSpec] = &[&BANDS, &EXCLUDE];
+pub const CHOOSING: &[&OptionSpec] = &[&BANDS, &EXCLUDE, &UNITS];
 pub const READING: &[&OptionSpec] =
     &[&BAND_AXIS, &VARIABLE, &NODATA, &MASK, &MASK_CLOUDS, &BOUNDS, &RESOLUTION, &RESAMPLING];
 pub const READING_TABLES: &[&OptionSpec] = &[&TRANSPOSE, &DELIMITER, &DECIMAL, &HEADER, &FOOTER, &SHEET];
@@ -109,7 +109,10 @@ pub const SIGNIFICANCE: OptionSpec = OptionSpec {
 pub const BANDS: OptionSpec = OptionSpec {
     takes: Repeated("LIST"),
     topic: Input,
-    ..field!(bands, "Use these bands, in this order: names, numbers or ranges, such as B7,B4,B2 or 1-103,114-150")
+    ..field!(
+        bands,
+        "Use these bands, in this order: names, numbers, ranges or wavelengths, such as B7,B4,B2 or 1-103 or 400-700nm"
+    )
 };
 
 pub const EXCLUDE: OptionSpec =
@@ -142,6 +145,13 @@ pub const MASK: OptionSpec = OptionSpec {
     topic: Input,
     scope: Rasters,
     ..field!(mask, "Use only the pixels where this raster is valid and not zero")
+};
+
+pub const UNITS: OptionSpec = OptionSpec {
+    takes: OneOf(UnitChoice::VARIANTS),
+    topic: Input,
+    scope: Rasters,
+    ..field!(units, "Analyse the values as stored (default), or convert them to reflectance by the product's metadata")
 };
 
 pub const MASK_CLOUDS: OptionSpec = OptionSpec {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use command::Command;
 pub(crate) use spec::{Field, field};
 pub use spec::{OptionSpec, Scope, Takes, Topic};
-pub use values::{Bounds, Components, NoData, Resolution, Solver};
+pub use values::{Bounds, Components, NoData, Resolution, Solver, UnitChoice};
 
 use crate::analysis::percentiles::Percentiles;
 use crate::axes::BandAxis;
@@ -65,6 +65,8 @@ pub struct Options {
     pub bands: Vec<String>,
     /// Leave these bands out.
     pub exclude: Vec<String>,
+    /// Analyse the values as stored, or convert them to reflectance by the product's metadata.
+    pub units: UnitChoice,
     /// Which axis of a cube the bands are; by default told from its dimensions and its shape.
     pub band_axis: Option<BandAxis>,
     /// Use these variables of netCDF, HDF, Zarr or MATLAB files; by default all their images.

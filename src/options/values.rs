@@ -76,6 +76,18 @@ pub enum Solver {
     Svd,
 }
 
+/// The units that a scene is analysed in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum UnitChoice {
+    /// As the files hold them, with any scale tags applied.
+    #[default]
+    Stored,
+    /// From 0 to 1, by the gains and offsets of the product.
+    Reflectance,
+}
+
 /// Makes a field of an enum that has a default and is spelt by its variants' names.
 macro_rules! choices {
     ($($choice:ty),+) => {$(
@@ -87,7 +99,7 @@ macro_rules! choices {
         }
     )+};
 }
-choices!(Solver, ImageFormat);
+choices!(Solver, UnitChoice, ImageFormat);
 
 /// What stands for a missing sample, in place of what the files declare.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -177,8 +177,7 @@ impl Job<'_> {
         let plan = self.scan_plan(goal);
         let mut search = self.fill_search(None);
         'opening: loop {
-            let data =
-                self.opened.data(&selection.used, &search.settings, self.setup.options, &self.setup.resources)?;
+            let data = self.data(&selection.used, &search.settings, None)?;
             let mut stream = plan.stream(data.source(), &self.setup.resources)?;
             let Scanned { statistics, sample, image_samples } = loop {
                 search.apply_to(&mut stream, &data);
@@ -254,7 +253,7 @@ impl Job<'_> {
         let options = self.setup.options;
         let mut model: Model<()> = Model {
             n: statistics.n,
-            bands: self.opened.available().bands(&selection),
+            bands: self.bands(&selection),
             x_count: selection.x_count,
             standardized: goal.spec().is_some() && options.standardize,
             skipped: selection.skipped,

@@ -5,16 +5,16 @@ use std::io::Write;
 use super::Input;
 use super::folder::{Folder, Origins};
 use super::method::{Accepts, Spec};
-use super::opened::Opened;
+use super::opened::{Data, Opened};
 use super::stamps::Stamps;
 use crate::error::{Result, refuse};
 use crate::message::message;
 use crate::methods::AnySolution;
-use crate::model::{self, Model, Run};
-use crate::options::{Command, Options, common};
+use crate::model::{self, Band, Model, ReadSettings, Run};
+use crate::options::{Command, Options, UnitChoice, common};
 use crate::raster::Encoder;
 use crate::report::ReportData;
-use crate::select::Choice;
+use crate::select::{Choice, Conversion, Selection, describe_as_reflectance};
 use crate::stream::{Machine, Resources, Workers};
 
 /// The name of the report in the output folder.
@@ -142,6 +142,32 @@ impl<'a> Job<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Some bands, as they are analysed.
+    pub fn bands(&self, selection: &Selection) -> Vec<Band> {
+        let mut bands = self.opened.available().bands(selection);
+        if self.setup.options.units == UnitChoice::Reflectance {
+            describe_as_reflectance(&mut bands);
+        }
+        bands
+    }
+
+    /// Some bands, ready to be read in the units of a model's bands, or without those in the units that the options ask for.
+    pub fn data(&self, used: &[usize], settings: &ReadSettings, of_model: Option<&[Band]>) -> Result<Data<'_>> {
+        let candidates = &self.opened.available().candidates;
+        let bands: Vec<&Band> = used.iter().map(|&index| &candidates[index].band).collect();
+        let conversion = match (of_model, self.setup.options.units) {
+            (Some(targets), _) => Conversion::between(&bands, targets)?,
+            (None, UnitChoice::Reflectance) => Conversion::to_reflectance(&bands)?,
+            (None, UnitChoice::Stored) => Conversion::default(),
+        };
+        let mut data = self.opened.data(used, settings, self.setup.options, &self.setup.resources)?;
+        // Only rasters have gains.
+        if let Data::Scene(scene) = &mut data {
+            scene.convert(conversion);
+        }
+        Ok(data)
     }
 
     /// The bands that the options `bands` and `exclude` leave.

@@ -43,7 +43,7 @@ impl Job<'_> {
         // Rows in memory come in batches of any size and spread, as scikit-learn hands them over.
         let checks_scale = self.opened.is_image() || self.setup.has_folder();
         loop {
-            let data = self.opened.data(used, &search.settings, self.setup.options, &self.setup.resources)?;
+            let data = self.data(used, &search.settings, Some(spec.input_bands(model)))?;
             let mut stream = self.stream_of(&data, spec.bytes_to_apply(model))?;
             search.apply_to(&mut stream, &data);
             if !search.is_wanted && !checks_scale {

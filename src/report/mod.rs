@@ -7,6 +7,7 @@ mod biplot;
 pub mod chart;
 pub mod component_figures;
 pub mod component_tables;
+mod descriptions;
 pub mod figures;
 mod page;
 mod picture;
@@ -17,6 +18,7 @@ mod text;
 
 pub use account::{BandSet, account, layer_table};
 pub use chart::Figure;
+pub use descriptions::descriptions;
 pub use page::{Page, fragment};
 pub use picture::{PictureSpec, Plane, Style};
 pub use preview::Previewer;

@@ -45,6 +45,7 @@ use crate::model::{Fill, ReadSettings};
 use crate::number::{SampleType, Units};
 use crate::options::{Bounds, NoData, Options};
 use crate::raster::{BandFacts, CacheLimit, Grid, Mask};
+use crate::select::Conversion;
 use crate::stream::{Layout, Reader, Resources, Source};
 use crate::words::listed;
 
@@ -134,6 +135,14 @@ impl<'a> Scene<'a> {
             has_every_core: resources.workers.has_every_core,
             _cache: cache,
         })
+    }
+
+    /// Takes the bands' values through one more step, after their scale tags.
+    pub fn convert(&mut self, conversion: Conversion) {
+        for (units, step) in self.layout.format.units.iter_mut().zip(conversion.steps) {
+            *units = units.then(step);
+        }
+        self.decisions.extend(conversion.decisions.into_iter().map(Message::from));
     }
 
     pub fn knows_clouds(&self) -> bool {

@@ -4,11 +4,13 @@ mod list;
 mod matching;
 mod number;
 mod pairing;
+mod units;
 
 use std::collections::{HashMap, HashSet};
 
 pub use matching::{pairing_decisions, same_bands};
 pub use number::BandNumber;
+pub use units::{Conversion, describe_as_reflectance};
 
 use crate::error::{Result, refuse};
 use crate::model::{Band, ReadSettings, Skipped};

@@ -1,7 +1,8 @@
 //! When scenes meet in `apply`, `merge` and `normalize`: which band is which, and in what units.
 
 use crate::fixtures::{Cube, TIFF};
-use crate::support::{Scratch, names, reason};
+use crate::sensors::write_safe;
+use crate::support::{Scratch, assert_close, names, reason};
 
 const LANDSAT_7: &str = "seven/LE07_L2SP_040035_20200601_20200820_02_T1_SR_B{}.TIF";
 const LANDSAT_8: &str = "eight/LC08_L2SP_040035_20200609_20200824_02_T1_SR_B{}.TIF";
@@ -63,4 +64,70 @@ fn bands_can_be_listed_by_wavelength() {
     }
     scratch.refused("eight --bands 440nm,1200nm", "--bands 1200nm matches no band");
     scratch.refused("samples/olinda --bands 400-700nm", "needs wavelengths");
+}
+
+#[test]
+fn sentinel_2_s_offset_is_reconciled_in_apply_and_merge() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(2);
+    let later = Cube::scene(2, 90, 70, 1);
+    let old = write_safe(&scratch, &cube, 2021, 0.0);
+    let same_ground = write_safe(&scratch, &cube, 2023, 1000.0);
+    let new = write_safe(&scratch, &later, 2024, 1000.0);
+    scratch.run(&format!("{old} --scores --out a"));
+    assert!(scratch.run(&format!("apply a {same_ground} --scores --out b")).contains("Brought into the model's units"));
+    let scores = |folder: &str| Cube::read(&scratch.at(&format!("{folder}/scores.tif"))).values();
+    assert_close(scores("b"), scores("a"), 1e-3);
+
+    // The second model is in other units again, and the first one's count.
+    scratch.run(&format!("{new} --units reflectance --out c"));
+    let bands = cube.bands.iter().zip(&later.bands).map(|(one, other)| [&one[..], other].concat()).collect();
+    let pooled = scratch.model("merge a c");
+    Cube { width: 90, height: 140, bands }.assert_described_by(&pooled);
+    assert_eq!(pooled.bands[0].description.time, None);
+}
+
+#[test]
+fn reflectance_on_request() {
+    let scratch = Scratch::new();
+    let cube = two_landsats(&scratch);
+    cube.pick([0]).write::<u16>(&scratch.at("eight/terrain.tif"), TIFF);
+    let reflectance = cube.map(|_, _, _, value| 2.75e-5 * value - 0.2);
+    let model = scratch.model("eight --units reflectance --scores --out a");
+    reflectance.and(&cube.pick([0])).assert_described_by(&model);
+    assert_eq!(model.bands[0].description.gain, Some(1.0));
+
+    // The model carries its units along.
+    scratch.run("apply a eight --scores --out b");
+    assert!(Cube::read(&scratch.at("a/scores.tif")) == Cube::read(&scratch.at("b/scores.tif")));
+    scratch.refused("samples/olinda --units reflectance", "B1.tif");
+}
+
+#[test]
+fn different_quantities_do_not_meet() {
+    let scratch = Scratch::new();
+    let cube = two_landsats(&scratch);
+    let level_1 = |name: &str| format!("raw_{}", name.replace("L2SP", "L1TP").replace("SR_", ""));
+    cube.write_bands(&scratch, &level_1(LANDSAT_8), "1 2 3 4 5 6 7", TIFF);
+    cube.write_bands(&scratch, &level_1(LANDSAT_7), "1 2 3 4 5 7", TIFF);
+    for input in ["eight", "raw_eight", "raw_seven"] {
+        scratch.run(&format!("{input} --out {input}_model"));
+    }
+    scratch.refused("merge raw_eight_model eight_model", "holds surface reflectance");
+    scratch.refused("apply eight_model raw_eight --out a", "normalize");
+    scratch.refused("apply raw_seven_model raw_eight --out a", "counts of Landsat 8 OLI");
+    scratch.refused("raw_eight --units reflectance", "MTL");
+}
+
+#[test]
+fn info_says_what_is_known_of_each_band_and_from_where() {
+    let scratch = Scratch::new();
+    let root = write_safe(&scratch, &Cube::small(2), 2023, 1000.0);
+    let words = scratch.run(&format!("info {root}")).split_whitespace().collect::<Vec<_>>().join(" ");
+    for expected in ["Time 2023-07-01T18:29:19Z", "Offset -0.1", "B8A 864.7 21", "MTD_MSIL1C.xml: time, quantity, gain"]
+    {
+        assert!(words.contains(expected), "{expected} is not in {words}");
+    }
+    let json: serde_json::Value = serde_json::from_str(&scratch.run(&format!("info {root} --json"))).unwrap();
+    assert_eq!(json["bands"][1]["sources"]["wavelength"], "sensor table");
 }
