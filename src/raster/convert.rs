@@ -8,8 +8,8 @@ use gdal::{Dataset, GdalOpenFlags};
 
 use super::Address;
 use super::call::{checked, with_error_handler};
-use super::open::{driver, open_with};
-use super::vsi::Bytes;
+use super::integrity::{is_whole_png, is_whole_tiff};
+use super::open::{driver, open, open_with};
 use crate::error::{Error, Result, refuse};
 use crate::stream::Watcher;
 
@@ -93,7 +93,7 @@ impl Encoder {
         threads: usize,
         watcher: &dyn Watcher,
     ) -> Result<()> {
-        let conversion = EncodingJob { encoder: self, to, classes, watcher };
+        let job = EncodingJob { encoder: self, to, classes, watcher };
         let failed = |cause| {
             if watcher.should_stop() {
                 Error::Interrupted
@@ -101,21 +101,25 @@ impl Encoder {
                 Error::file(shown, format!("cannot be written ({cause})"))
             }
         };
+        let cut_short = || failed("its end did not reach the disk, which may be full".into());
         let plain = Address::local(plain);
         if self.has_usual_overviews() {
             let dataset = open_with(&plain, GdalOpenFlags::GDAL_OF_UPDATE, &[])?;
-            conversion.add_overviews(dataset).map_err(failed)?;
+            job.add_overviews(dataset).map_err(failed)?;
+            if !is_whole_tiff(&plain, false) {
+                return Err(cut_short());
+            }
         }
-        // Past the block cache, which a row of tiles of a wide image would not fit in.
-        let source = open_with(&plain, GdalOpenFlags::GDAL_OF_READONLY, &[c"GTIFF_DIRECT_IO=YES"])?;
+        let source = open_to_copy(&plain)?;
         if threads > 1 && !self.options.is_empty() {
-            conversion.try_options(&source).map_err(failed)?;
+            job.try_options(&source).map_err(failed)?;
         }
-        conversion.copy(&source, threads).map_err(failed)?;
-        if self.format == ImageFormat::Png && !is_whole_png(to) {
-            return Err(failed("its end did not reach the disk, which may be full".into()));
-        }
-        Ok(())
+        job.copy(&source, threads).map_err(failed)?;
+        let is_whole = match self.format {
+            ImageFormat::Png => is_whole_png(to),
+            _ => is_whole_tiff(&Address::local(to), self.keys().any(|key| key == "SPARSE_OK")),
+        };
+        if is_whole { Ok(()) } else { Err(cut_short()) }
     }
 
     fn keys(&self) -> impl Iterator<Item = String> {
@@ -153,6 +157,15 @@ impl Encoder {
     }
 }
 
+/// Strips are read past the block cache. Every tile of the copy needs hundreds of them, which a wide image has no room for.
+fn open_to_copy(plain: &Address) -> Result<Dataset> {
+    let dataset = open(plain)?;
+    if dataset.rasterband(1).is_ok_and(|band| band.block_size().0 < band.x_size()) {
+        return Ok(dataset);
+    }
+    open_with(plain, GdalOpenFlags::GDAL_OF_READONLY, &[c"GTIFF_DIRECT_IO=YES"])
+}
+
 fn key(option: &str) -> String {
     option.split('=').next().unwrap_or_default().to_ascii_uppercase()
 }
@@ -166,10 +179,10 @@ struct EncodingJob<'a> {
 }
 
 /// GDAL's progress callback, by which a conversion can be stopped.
-unsafe extern "C" fn goes_on(_: f64, _: *const c_char, conversion: *mut c_void) -> c_int {
+unsafe extern "C" fn goes_on(_: f64, _: *const c_char, job: *mut c_void) -> c_int {
     // SAFETY: the pointer is `EncodingJob::as_context`, of a conversion that is running.
-    let conversion = unsafe { &*conversion.cast::<EncodingJob>() };
-    c_int::from(!conversion.watcher.should_stop())
+    let job = unsafe { &*job.cast::<EncodingJob>() };
+    c_int::from(!job.watcher.should_stop())
 }
 
 impl EncodingJob<'_> {
@@ -243,17 +256,4 @@ impl EncodingJob<'_> {
             }
         })
     }
-}
-
-/// GDAL does not notice when the last write to a PNG, or to one of its side files, fails.
-fn is_whole_png(path: &Path) -> bool {
-    let ends_with = |path: &Path, end: &[u8]| {
-        let file = Bytes::new(Address::local(path));
-        let start = file.length().ok().and_then(|length| length.checked_sub(end.len() as u64));
-        start.is_some_and(|start| file.read_vec(start, end.len()).is_ok_and(|found| found == end))
-    };
-    let side_files: [(_, &[u8]); 2] =
-        [(path.with_added_extension("aux.xml"), b"</PAMDataset>\n"), (path.with_extension("wld"), b"\n")];
-    ends_with(path, b"IEND\xAE\x42\x60\x82")
-        && side_files.iter().all(|(file, end)| !file.exists() || ends_with(file, end))
 }

@@ -142,7 +142,13 @@ impl Raster {
             raster.palette = palette(&first);
         }
         // A handle keeps the last block as it was read, and an interleaved one also as it was decoded.
-        raster.handle_bytes = raster.block_bytes().saturating_mul(1 + usize::from(raster.interleaved));
+        let blocks = match (raster.interleaved, raster.block.1) {
+            (true, _) => 2,
+            // The raw formats keep a row for each band.
+            (false, 1) if raster.tiff.is_none() => raster.bands.len(),
+            (false, _) => 1,
+        };
+        raster.handle_bytes = raster.block_bytes().saturating_mul(blocks);
         match driver.as_str() {
             "ENVI" => raster.envi = Some(EnviHeader::of_cube(address, &files)?),
             "VRT" => raster.vrt_sources = VrtSource::all(address, dataset, &files),

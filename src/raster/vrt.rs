@@ -18,6 +18,9 @@ pub const DEEPEST_VRT: usize = 4;
 /// GDAL keeps at most this many of the files behind VRTs open.
 const OPEN_SOURCES: usize = 100;
 
+/// What a handle keeps for each band of each source that the VRT lists, open or not.
+const BYTES_PER_SOURCE: usize = 4 << 10;
+
 /// Left, top, width and height, in pixels.
 type Rectangle = [f64; 4];
 
@@ -167,6 +170,7 @@ impl Raster {
             self.files.extend(source.files);
             facts.insert(path.as_path(), source.bands);
         }
+        self.handle_bytes = self.handle_bytes.saturating_add(self.vrt_sources.len() * BYTES_PER_SOURCE);
         for source in first_sources {
             let own = source.address.as_file().and_then(|path| facts.get(path)?.get(source.band));
             if let Some(own) = own {

@@ -31,6 +31,8 @@ const COPIES_OF_A_PART: usize = 4;
 /// GDAL's block cache gets this many blocks for each worker, and this much at least.
 const CACHED_BLOCKS: usize = 4;
 const SMALLEST_CACHE: usize = 16 * MIB;
+/// A thread that opens a file with GDAL gets its own connection to PROJ's database, with that one's cache.
+const GDAL_THREAD_BYTES: usize = 2 * MIB;
 
 /// A file's blocks, as they lie on the common grid.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -260,7 +262,8 @@ pub fn plan(
     }
     let cache = memory.gdal_cache(threads, resources.memory);
     let shared_bytes = memory.shared.saturating_add(if memory.gdal_block > 0 { cache } else { 0 });
-    let reader_bytes = memory.decoding.saturating_add(memory.handles).saturating_add(memory.masks);
+    let thread_bytes = if memory.gdal_block > 0 { GDAL_THREAD_BYTES } else { 0 };
+    let reader_bytes = memory.decoding.saturating_add(memory.handles).saturating_add(memory.masks + thread_bytes);
     let least = shared_bytes.saturating_add(reader_bytes).min(usize::MAX / 2);
     if least > resources.memory {
         // With room for the method's own needs, which are not known here.

@@ -362,3 +362,35 @@ fn emit_is_placed_by_its_look_up_table() {
     let band = scratch.model("scene").bands.remove(2).description;
     assert_eq!((band.wavelength, band.time.as_deref()), (Some(1700.0), Some("2023-07-01T18:30:00Z")));
 }
+
+#[test]
+fn projected_and_hdf_eos_grids() {
+    if lacks_driver("netCDF") || lacks_driver("HDF5") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let axis = |name, length: usize, step: f64| {
+        Array::list(name, name, (0..length).map(|at| step * at as f64)).with_text("units", "rad")
+    };
+    let satellite = Array::list("view", "one", [0.0])
+        .with_text("grid_mapping_name", "geostationary")
+        .with("perspective_point_height", &[32_000_000.0])
+        .with("semi_major_axis", &[6_378_137.0])
+        .with("semi_minor_axis", &[6_356_752.0]);
+    let image = Array::cube("z", &cube(), "byx", ["band", "y", "x"]).with_text("grid_mapping", "view");
+    let angle = 0.5f64.powi(14);
+    write_arrays(&scratch.at("a.nc"), "netCDF", &[image, satellite, axis("x", 23, angle), axis("y", 17, -angle)]);
+    assert_read_as(&scratch, "a.nc", &cube());
+    let side = 32e6 * angle;
+    assert_eq!(transform_of(&scratch.at("seen/PC1.tif")), [-side / 2.0, side, 0.0, side / 2.0, 0.0, -side]);
+
+    let structure = "GridName=\"tile\"\n XDim=23\n YDim=17\n UpperLeftPointMtrs=(-10030000.0,20000000.0)\n \
+        LowerRightMtrs=(1000000.0,11030000.0)\n Projection=HE5_GCTP_GEO\n";
+    let arrays = [
+        Array::cube("HDFEOS/GRIDS/tile/Data Fields/z", &cube(), "byx", ["dim0", "dim1", "dim2"]),
+        Array::text("HDFEOS INFORMATION/StructMetadata.0", structure),
+    ];
+    write_arrays(&scratch.at("a.h5"), "netCDF", &arrays);
+    assert_read_as(&scratch, "a.h5", &cube());
+    assert_eq!(transform_of(&scratch.at("seen/PC1.tif")), [-10.5, 0.5, 0.0, 20.0, 0.0, -0.5]);
+}

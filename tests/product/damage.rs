@@ -5,7 +5,7 @@ use std::process::Command;
 use gdal::raster::RasterCreationOptions;
 use gdal::{Dataset, DriverManager, Metadata};
 
-use crate::fixtures::{Cube, Storage, TIFF, lacks_driver};
+use crate::fixtures::{Cube, DECLARED_ZERO, Storage, TIFF, lacks_driver};
 use crate::support::{PCIMAGE, Scratch, assert_close};
 
 fn copy_as_vrt(scratch: &Scratch, from: &str, to: &str) {
@@ -131,7 +131,7 @@ fn a_nearly_full_disk_gives_whole_files_or_an_error() {
 fn cogs_of_a_long_strip_are_made_in_a_small_cache() {
     let scratch = Scratch::new();
     let cube = Cube::scene(2, 1000, 20, 0).regridded(150_000, 20, |x, y| (x % 1000, y));
-    cube.write::<u16>(&scratch.at("a.tif"), TIFF);
+    cube.without(|x, _| x > 140_000).write::<u16>(&scratch.at("a.tif"), DECLARED_ZERO);
     scratch.run("a.tif --format cog -k 1 --scores --memory 128M --threads 2 --no-report --out pcs");
     let scores = Dataset::open(scratch.at("pcs/scores.tif")).unwrap();
     assert_eq!(scores.metadata_item("LAYOUT", "IMAGE_STRUCTURE").as_deref(), Some("COG"));

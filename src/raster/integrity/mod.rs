@@ -1,10 +1,12 @@
-//! Finding damage that GDAL would read past without a word.
+//! Finding damage that GDAL would read past, or write, without a word.
 
 mod archive;
 mod checksums;
 mod netcdf;
 mod pcidsk;
+mod written;
 
 pub use checksums::Checksums;
 pub use netcdf::check_netcdf;
 pub use pcidsk::check_pcidsk;
+pub use written::{is_whole_png, is_whole_tiff};
