@@ -148,13 +148,14 @@ pub fn counted_from(grid: &Grid, [west, east]: [f64; 2]) -> Grid {
     let margin = grid.placement.pixel_size()[0] / 2.0;
     let shares_ground = |turn: &f64| (own_east + turn).min(east) - (own_west + turn).max(west) > margin;
     let turns: Vec<f64> = [0.0, -FULL_TURN, FULL_TURN].into_iter().filter(shares_ground).collect();
+    let is_all_wanted = west <= own_west + margin && east >= own_east - margin;
     let mut moved = grid.clone();
     match turns[..] {
         [turn] => moved.placement.0[0] += turn,
-        [_, _, ..] if east - west < FULL_TURN && !grid.placement.is_rotated() => {
-            // It crosses the grid's edge, so the grid starts anew at the column that holds its west.
+        [_, _, ..] if !is_all_wanted && !grid.placement.is_rotated() => {
+            // It crosses the grid's edge, so the grid starts anew at the first column whose centre is in it.
             let pixel = grid.placement.0[1];
-            let first_column = ((west - own_west) / pixel).floor();
+            let first_column = ((west - own_west) / pixel - 0.5 - NUDGE).ceil();
             moved = grid.derived([first_column, 0.0], [1.0; 2], (FULL_TURN / pixel).round() as usize, grid.height);
         }
         _ => {}

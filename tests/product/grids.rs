@@ -199,7 +199,7 @@ fn longitudes_match_however_they_are_counted() {
     write_in_degrees(&scratch, "pacific.tif", &from(0, 72).pick(2..4), 0.0);
     world.assert_described_by(&scratch.model("atlantic.tif pacific.tif"));
 
-    for (west, east) in [(-120, -60), (-20, 40), (150, 220)] {
+    for (west, east) in [(-120, -60), (-20, 40), (150, 220), (-180, 180)] {
         let part = from(west, (east - west) as usize / 5);
         let bounded = format!("pacific.tif atlantic.tif --bounds {west},-90,{east},90");
         assert_close(as_read(&scratch, &bounded).values(), part.pick([2, 3, 0, 1]).values(), 1e-2);
@@ -207,7 +207,8 @@ fn longitudes_match_however_they_are_counted() {
 
         write_in_degrees(&scratch, "part.tif", &part.pick([0]), west.into());
         part.pick(2..4).assert_described_by(&scratch.model("pacific.tif --mask part.tif"));
-        assert_close(as_read(&scratch, "pacific.tif part.tif").values(), part.pick([2, 3, 0]).values(), 1e-2);
+        part.pick([2, 3, 0]).assert_described_by(&scratch.model("pacific.tif part.tif"));
+        assert_eq!(as_read(&scratch, "pacific.tif part.tif").width, part.width);
     }
 }
 
