@@ -178,8 +178,21 @@ impl Raster {
             "netCDF" if !self.address.is_variable() => check_netcdf(&bytes),
             "PCIDSK" => check_pcidsk(&bytes).and_then(|()| self.check_channel_files()),
             "ENVI" => locate_envi(self).map(drop),
+            "EHdr" => self.check_not_a_fraction(bytes.length()?),
             _ => Ok(()),
         }
+    }
+
+    /// A header that describes just a half or a quarter of its file has the wrong sample type or number of bands.
+    fn check_not_a_fraction(&self, length: u64) -> Result<()> {
+        let pixel_bytes: usize = self.bands.iter().filter_map(|band| band.sample_type).map(SampleType::size).sum();
+        let described = self.grid.window().pixels().saturating_mul(pixel_bytes) as u64;
+        if length > described && length.is_multiple_of(described) {
+            return Err(self
+                .address
+                .error(format!("the file has {length} bytes, and its header describes only {described}")));
+        }
+        Ok(())
     }
 
     /// PCIDSK can keep each band in a raw file of its own, named `.001`, `.002` and so on.

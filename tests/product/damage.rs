@@ -54,6 +54,10 @@ fn an_envi_header_that_describes_a_part_of_its_file() {
     scratch.save("a.hdr", header);
     scratch.save("a.img", [std::fs::read(scratch.at("a.img")).unwrap(), vec![0; 288]].concat());
     cube.assert_described_by(&scratch.model("a.img"));
+
+    cube.write::<u16>(&scratch.at("b.bil"), Storage { driver: "EHdr", ..TIFF });
+    scratch.save("b.hdr", scratch.text("b.hdr").replace(" 16\n", " 8\n"));
+    scratch.refused("b.bil", "b.bil: the file has 50400 bytes");
 }
 
 #[test]
