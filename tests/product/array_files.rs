@@ -21,7 +21,8 @@ pub struct Array {
     /// Otherwise they are stored as 16-bit integers.
     pub is_double: bool,
     pub options: &'static str,
-    pub text: Option<&'static str>,
+    /// In place of the values.
+    pub labels: Vec<&'static str>,
     pub numbers: Vec<(&'static str, Vec<f64>)>,
     pub texts: Vec<(&'static str, &'static str)>,
 }
@@ -32,7 +33,11 @@ impl Array {
     }
 
     pub fn text(path: &str, text: &'static str) -> Self {
-        Self { text: Some(text), ..Self::group(path) }
+        Self { labels: vec![text], ..Self::group(path) }
+    }
+
+    pub fn labels(path: &str, dimension: &str, labels: &[&'static str]) -> Self {
+        Self { dimensions: vec![(dimension.into(), labels.len())], labels: labels.into(), ..Self::group(path) }
     }
 
     pub fn list(path: &str, dimension: &str, values: impl IntoIterator<Item = f64>) -> Self {
@@ -133,7 +138,7 @@ impl ArrayFile {
     fn add(&mut self, array: &Array) {
         let (double, string) =
             unsafe { (GDALExtendedDataTypeCreate(GDT_Float64), GDALExtendedDataTypeCreateString(0)) };
-        if array.values.is_empty() && array.text.is_none() {
+        if array.values.is_empty() && array.labels.is_empty() {
             let group = self.group(&array.path);
             return write_attributes(array, double, |name, count, size, data_type| unsafe {
                 GDALGroupCreateAttribute(group, name.as_ptr(), count, size, data_type, null_mut())
@@ -142,13 +147,14 @@ impl ArrayFile {
         let (parent, name) = parent_and_name(&array.path);
         let mut dimensions: Vec<_> = array.dimensions.iter().map(|key| self.dimension(key)).collect();
         let options: CslStringList = array.options.split_whitespace().map(String::from).collect();
-        let text = array.text.map(c);
-        let pointer = text.as_ref().map(|text| text.as_ptr());
+        let labels: Vec<CString> = array.labels.iter().map(|label| c(label)).collect();
+        let pointers: Vec<_> = labels.iter().map(|label| label.as_ptr()).collect();
         unsafe {
             let number = if array.is_double { double } else { GDALExtendedDataTypeCreate(GDT_Int16) };
-            let (stored, given, values) = match &pointer {
-                Some(pointer) => (string, string, std::ptr::from_ref(pointer).cast()),
-                None => (number, double, array.values.as_ptr().cast()),
+            let (stored, given, values) = if labels.is_empty() {
+                (number, double, array.values.as_ptr().cast())
+            } else {
+                (string, string, pointers.as_ptr().cast())
             };
             let group = self.group(parent);
             let made = GDALGroupCreateMDArray(

@@ -361,6 +361,13 @@ fn emit_is_placed_by_its_look_up_table() {
     assert_eq!(transform_of(&scratch.at("seen/PC1.tif")), transform);
     let band = scratch.model("scene").bands.remove(2).description;
     assert_eq!((band.wavelength, band.time.as_deref()), (Some(1700.0), Some("2023-07-01T18:30:00Z")));
+
+    let flags = swath.map(|band, _, y, _| f64::from(band == 4 && y < 5));
+    let names = ["Cloud flag", "Cirrus flag", "Water flag", "Spacecraft Flag", "Dilated Cloud Flag"];
+    let masks = Array::cube("mask", &flags, "yxb", ["bands", "downtrack", "crosstrack"]);
+    let mask_file = product(masks, Array::labels("sensor_band_parameters/mask_bands", "bands", &names));
+    write_arrays(&scratch.at("scene/EMIT_L2A_MASK_001.nc"), "netCDF", &mask_file);
+    on_map(&swath.pick([0, 1, 3, 4]).without(|_, y| y < 5)).assert_described_by(&scratch.model("scene --mask-clouds"));
 }
 
 #[test]
