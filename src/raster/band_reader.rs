@@ -4,11 +4,11 @@ use super::Raster;
 use super::cube::CubeReader;
 use super::direct::{Decoder, Direct};
 use super::integrity::Checksums;
-use super::slabs::Slabs;
 use crate::buffer::Buffer;
 use crate::chunk::Format;
 use crate::error::Result;
 use crate::number::SampleType;
+use crate::stream::Slabs;
 use crate::window::{Tiling, Window};
 
 /// Formats that can only be decoded from their start.

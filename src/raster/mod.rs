@@ -20,7 +20,6 @@ mod integrity;
 mod open;
 mod pool;
 mod side_files;
-mod slabs;
 mod tags;
 mod through_gdal;
 mod time;

@@ -74,13 +74,24 @@ impl ChunkCache {
     }
 
     /// A chunk's storage, unless its block has been given back.
-    pub fn get(&self, block: usize, offset: usize) -> Option<&[u8]> {
+    fn get(&self, block: usize, offset: usize) -> Option<&[u8]> {
         Some(&self.blocks.get(block)?.memory.bytes()[offset..])
     }
 
     fn bytes(&self) -> usize {
         self.blocks.iter().map(|block| block.filled).sum()
     }
+}
+
+/// The storage of a chunk, if it is still cached.
+pub fn find(caches: &[ChunkCache], location: Location) -> Option<&[u8]> {
+    let Location::Cached { worker, block, offset } = location else { return None };
+    caches.get(worker)?.get(block, offset)
+}
+
+/// Whether a chunk has to be read from the source again.
+pub fn lacks(caches: &[ChunkCache], location: Location) -> bool {
+    !matches!(location, Location::Empty) && find(caches, location).is_none()
 }
 
 /// Gives blocks back until the caches hold no more than `bytes`.

@@ -5,7 +5,9 @@ mod cache;
 mod counts;
 mod inspection;
 mod machine;
+mod neighbours;
 mod passes;
+mod slabs;
 mod source;
 mod workers;
 
@@ -13,6 +15,7 @@ pub use budget::Needs;
 pub use counts::{PixelCounts, ValidMaskBuilder};
 pub use inspection::{Findings, Inspection};
 pub use machine::Machine;
+pub use slabs::Slabs;
 pub use source::{Layout, MAX_BANDS, Reader, Source, Watcher};
 pub use workers::{Workers, joined};
 

@@ -1,12 +1,16 @@
 //! Taking every chunk of a stream through some work: from the source the first time, and from the cache after that.
 
-use super::cache::{Allowance, ChunkCache, Location};
+use std::sync::Arc;
+
+use super::cache::{self, Allowance, ChunkCache, Location};
 use super::inspection::{FillMask, Findings, Inspector};
-use super::{Layout, Margin, PixelCounts, Reader, Stream, WorkerState, joined};
+use super::neighbours::Stripes;
+use super::slabs::Slab;
+use super::{Layout, Margin, PixelCounts, Reader, Slabs, Stream, WorkerState, joined};
 use crate::analysis::sample::Picked;
 use crate::analysis::tails::Tails;
 use crate::buffer::Buffer;
-use crate::chunk::Chunk;
+use crate::chunk::{Chunk, ChunkMut};
 use crate::error::Result;
 use crate::window::Window;
 
@@ -101,6 +105,17 @@ impl Stream<'_> {
         self.findings = Findings { tails, picked };
     }
 
+    /// Room for the latest chunks that a pass with a margin decodes. It comes out of the cache, unless that holds them all.
+    fn room_for_neighbours(&mut self, stripes: &Stripes) -> Option<Slabs> {
+        let layout = self.layout();
+        let count = stripes.chunks_at_hand(self.states.len()).min(self.cache_bytes / layout.chunk_bytes());
+        if count == 0 || !self.locations.iter().any(|&location| cache::lacks(&self.caches, location)) {
+            return None;
+        }
+        cache::trim(&mut self.caches, self.cache_bytes - count * layout.chunk_bytes());
+        Some(Slabs::new(layout.tiling, count))
+    }
+
     /// Takes each chunk from the cache, or else from the source.
     fn later_pass<S: Send, R: Send + Default>(
         &mut self,
@@ -111,9 +126,12 @@ impl Stream<'_> {
     ) -> Result<R> {
         let layout = self.layout();
         let watcher = self.workers.watcher;
-        let store = Store { layout, caches: &self.caches, locations: &self.locations };
+        let stripes = Stripes::new(layout, margin);
+        let recent = if margin == Margin::NONE { None } else { self.room_for_neighbours(&stripes) };
+        let store = Store { layout, caches: &self.caches, locations: &self.locations, recent };
         let mut states: Vec<_> = self.states.iter_mut().zip(states).collect();
-        let task = |(worker, state): &mut (&mut WorkerState, &mut S), index| {
+        let task = |(worker, state): &mut (&mut WorkerState, &mut S), turn| {
+            let index = stripes.chunk(turn);
             let core = layout.tiling.window(index);
             let window = core.grown(margin.before, margin.after, layout.tiling.image);
             let chunk = if window == core || matches!(store.locations[index], Location::Empty) {
@@ -139,8 +157,7 @@ impl Stream<'_> {
     ) -> Result<R> {
         let Layout { tiling, format, .. } = self.layout();
         let watcher = self.workers.watcher;
-        let (width, height) = tiling.largest();
-        let source_bytes = format.bytes(width * height).saturating_mul(tiling.count());
+        let source_bytes = self.layout().chunk_bytes().saturating_mul(tiling.count());
         let allowance = Allowance::new(self.cache_bytes, self.states.len(), source_bytes);
         self.caches = self.states.iter().map(|_| ChunkCache::default()).collect();
 
@@ -188,6 +205,8 @@ struct Store<'a> {
     layout: &'a Layout,
     caches: &'a [ChunkCache],
     locations: &'a [Location],
+    /// Chunks that the cache lacks, and that were lately decoded for their neighbours.
+    recent: Option<Slabs>,
 }
 
 impl Store<'_> {
@@ -199,17 +218,29 @@ impl Store<'_> {
 
     fn chunk<'b>(&'b self, index: usize, reader: &mut dyn Reader, buffer: &'b mut Buffer) -> Result<Chunk<'b>> {
         let window = self.layout.tiling.window(index);
-        let cached = match self.locations[index] {
-            Location::Empty => return Ok(Chunk::empty(window)),
-            Location::Source => None,
-            Location::Cached { worker, block, offset } => {
-                self.caches.get(worker).and_then(|cache| cache.get(block, offset))
-            }
-        };
-        match cached {
+        if matches!(self.locations[index], Location::Empty) {
+            return Ok(Chunk::empty(window));
+        }
+        match cache::find(self.caches, self.locations[index]) {
             Some(storage) => Ok(self.layout.format.view(window, storage)),
             None => self.read(window, reader, buffer),
         }
+    }
+
+    /// A chunk's place among the recent ones, if it has to be decoded and there is such room.
+    fn shared(&self, index: usize) -> Option<Arc<Slab>> {
+        let is_missing = cache::lacks(self.caches, self.locations[index]);
+        self.recent.as_ref().filter(|_| is_missing).map(|recent| recent.get(index))
+    }
+
+    fn decoded<'b>(&self, index: usize, slab: &'b Slab, reader: &mut dyn Reader) -> Result<Chunk<'b>> {
+        let window = self.layout.tiling.window(index);
+        let storage = slab.samples(|| {
+            let mut storage = Buffer::default();
+            self.read(window, reader, &mut storage)?;
+            Ok(storage)
+        })?;
+        Ok(self.layout.format.view(window, storage.bytes()))
     }
 
     /// A window put together from the chunks that it touches.
@@ -217,15 +248,29 @@ impl Store<'_> {
         let format = &self.layout.format;
         let mut whole = format.lay_out_in(window, &mut worker.with_margin);
         whole.valid.fill(0);
+        // A chunk that another worker is decoding is left until last, so that this one decodes another meanwhile.
+        let mut awaited = Vec::new();
         for index in self.layout.tiling.touching(window) {
-            let part = self.chunk(index, &mut *worker.reader, &mut worker.chunk)?;
-            if part.valid_count > 0 {
-                part.window.copy(part.valid, window, whole.valid, 1);
-                for (from, into) in part.planes.iter().zip(&mut whole.planes) {
-                    part.window.copy(from.bytes, window, into, from.sample_type.size());
-                }
+            match self.shared(index) {
+                Some(slab) if slab.is_loading() => awaited.push((index, slab)),
+                Some(slab) => paste(&self.decoded(index, &slab, &mut *worker.reader)?, &mut whole),
+                None => paste(&self.chunk(index, &mut *worker.reader, &mut worker.chunk)?, &mut whole),
             }
         }
+        for (index, slab) in awaited {
+            paste(&self.decoded(index, &slab, &mut *worker.reader)?, &mut whole);
+        }
         Ok(format.view(window, worker.with_margin.bytes()))
+    }
+}
+
+/// Copies what a chunk shares with a larger window.
+fn paste(part: &Chunk, whole: &mut ChunkMut) {
+    if part.valid_count == 0 {
+        return;
+    }
+    part.window.copy(part.valid, whole.window, whole.valid, 1);
+    for (from, into) in part.planes.iter().zip(&mut whole.planes) {
+        part.window.copy(from.bytes, whole.window, into, from.sample_type.size());
     }
 }

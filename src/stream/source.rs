@@ -24,6 +24,14 @@ pub struct Layout {
     pub reader_bytes: usize,
 }
 
+impl Layout {
+    /// The storage that the largest chunk takes.
+    pub fn chunk_bytes(&self) -> usize {
+        let (width, height) = self.tiling.largest();
+        self.format.bytes(width * height)
+    }
+}
+
 /// A bands x pixels matrix that can be read in chunks, more than once.
 pub trait Source: Sync {
     fn layout(&self) -> &Layout;

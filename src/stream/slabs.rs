@@ -1,4 +1,4 @@
-//! Decoded parts of a file that several chunks need, because its blocks do not line up with them.
+//! Decoded parts of an image that several workers need, such as a file's blocks that do not line up with the chunks.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -29,7 +29,7 @@ impl Slab {
     }
 }
 
-/// The most recently used slabs of one file.
+/// The most recently used slabs of one image.
 pub struct Slabs {
     pub tiling: Tiling,
     capacity: usize,
