@@ -164,3 +164,16 @@ def test_it_works_beside_rasterio_in_either_order(imports):
     script = f"import {imports}\nwith rasterio.open('cube.img'): pcimage.pca('cube.img', out='pcs')\n"
     script += "print(rasterio.open('pcs/PC1.tif').crs.to_epsg())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "32611\n"
+
+
+def test_change_takes_the_options_of_its_products(tmp_path):
+    rng = np.random.default_rng(0)
+    before = rng.normal(1000, 100, size=(3, 80, 90))
+    after = before + rng.normal(size=before.shape)
+    after[0, 10:20, 10:20] += 500
+    after[1, 50:58, 50:58] -= 500
+    after[2, 70, 70] += 500
+    pcimage.change(before, after, tmp_path / "change", classes=2, min_area=9, polygons=True)
+    rows = (tmp_path / "change/areas.csv").read_text().splitlines()
+    assert [row.split(",")[:2] for row in rows[2:]] == [["1", "100"], ["2", "64"]]
+    assert (tmp_path / "change/change.gpkg").exists()

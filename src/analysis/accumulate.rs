@@ -115,22 +115,6 @@ impl Accumulator {
         kernel::add_integer_products(&self.shorts, largest, &mut self.products)
     }
 
-    /// Adds pixels with weights. `root_weights` is given them as [`centre`] lays them out,
-    /// and answers with the square root of each one's weight.
-    pub fn add_weighted(&mut self, chunk: &Chunk, shift: &[f64], mut root_weights: impl FnMut(&Rows<f64>, &mut [f64])) {
-        self.shift = shift.to_vec();
-        let mut roots = vec![0.0; self.doubles.capacity()];
-        for piece in chunk.pieces(self.doubles.capacity()) {
-            let roots = &mut roots[..piece.len()];
-            centre(chunk, piece, shift, &mut self.doubles);
-            root_weights(&self.doubles, roots);
-            for row in 0..=shift.len() {
-                kernel::scale(self.doubles.row_mut(row), roots);
-            }
-            kernel::add_products(&self.doubles, &mut self.products);
-        }
-    }
-
     /// The moments of all that was added since the last call.
     pub fn take(&mut self) -> Moments {
         let moments = Moments::from_products(&self.products, &std::mem::take(&mut self.shift), &self.units);

@@ -38,12 +38,6 @@ impl Affine {
         Workspace { scores: Rows::new(self.outputs(), centred.capacity()), centred }
     }
 
-    /// The scores of pixels that are already centred on `shift`.
-    pub fn of_centred<'a>(&self, centred: &Rows<f64>, workspace: &'a mut Workspace) -> &'a Rows<f64> {
-        self.linear.apply(centred, 1, &mut workspace.scores);
-        &workspace.scores
-    }
-
     /// Calls `each` with every piece of the chunk that has valid pixels, and its scores. Invalid pixels score 0.
     pub fn for_pieces(&self, chunk: &Chunk, workspace: &mut Workspace, mut each: impl FnMut(Range<usize>, &Rows<f64>)) {
         for piece in chunk.pieces(workspace.centred.capacity()) {

@@ -1,39 +1,56 @@
-//! Iteratively reweighted multivariate alteration detection.
+//! Multivariate alteration detection: the differences U - V of canonical variates, and the statistic Z made of them.
 
-use statrs::function::beta::beta_reg;
-
-use super::accumulate::Accumulator;
-use super::affine::{Affine, Workspace};
 use super::cca::combined;
-
-use super::significance::{chi_square_limit, chi_square_tail};
-use crate::chunk::Chunk;
-use crate::kernel;
+use super::significance::chi_square_limit;
 use crate::model::Pair;
-use crate::number::Units;
 
-/// Rounds after which the search ends, converged or not.
-pub const MOST_ROUNDS: usize = 50;
+/// Equal scenes have to divide by something.
+const LEAST_VARIANCE: f64 = 1e-12;
+/// The weight of a pair that hardly correlates. Change there counts a quarter as much, so a stark one is still found.
+const LEAST_WEIGHT: f64 = 1.0 / 16.0;
+/// Smoothing averages at least this many independent pixels, even where resampling has blurred the noise by a pixel.
+const INDEPENDENT_NEIGHBOURS: f64 = 2.0;
+/// Unchanged real ground has far longer tails than Gaussian noise, and more bands do not shorten them.
+/// So the limit never counts on more degrees of freedom than this.
+const MOST_DEGREES_OF_FREEDOM: f64 = 5.0;
 
-/// Sets the variance of U - V on unchanged ground. It is no less than what rounding to the bands' `steps` adds,
-/// or the weights would close in on the pixels that happen to round alike. Equal scenes divide by something too.
-pub fn set_variances(pairs: &mut [Pair], correction: f64, steps: &[f64]) {
+/// The variance that rounding to the bands' `steps` adds to a pair's U - V.
+pub fn rounding_variance(pair: &Pair, steps: &[f64]) -> f64 {
+    let weights = combined(pair, 1.0, 1.0);
+    let variance: f64 = weights.iter().zip(steps).map(|(weight, step)| (weight * step).powi(2) / 12.0).sum();
+    variance.max(LEAST_VARIANCE)
+}
+
+/// Sets the variance of U - V on unchanged ground, of which the pixels that were fitted show the share `shown`.
+/// It is no less than what rounding adds, or the fit would close in on the pixels that happen to round alike.
+pub fn set_variances(pairs: &mut [Pair], shown: f64, steps: &[f64]) {
     for pair in pairs {
-        let rounding: f64 =
-            combined(pair, 1.0, 1.0).iter().zip(steps).map(|(weight, step)| (weight * step).powi(2) / 12.0).sum();
-        pair.mad_variance = Some(((2.0 * (1.0 - pair.correlation)).max(1e-12) / correction).max(rounding));
+        let variance = 2.0 * (1.0 - pair.correlation) / shown;
+        pair.mad_variance = Some(variance.max(rounding_variance(pair, steps)));
     }
 }
 
-fn variance(pair: &Pair) -> f64 {
+pub fn variance(pair: &Pair) -> f64 {
     pair.mad_variance.unwrap_or(f64::INFINITY)
 }
 
-/// The weights trim the tails, so the weighted variances are too small by E[Z w(Z)] / (p E[w(Z)]).
-/// E[w] is a half, and E[Z w] / p is the chance that a chi-square on p degrees of freedom exceeds one on p + 2.
-pub fn correction(pairs: usize) -> f64 {
-    let half = pairs as f64 / 2.0;
-    2.0 * beta_reg(half + 1.0, half, 0.5)
+/// How much each pair counts in Z. The weights have a mean of 1.
+///
+/// A pair that correlates weakly holds haze, season and noise more than ground. So each standardised difference is
+/// multiplied by r squared, the share of its variates that the dates have in common.
+pub fn weights(pairs: &[Pair]) -> Vec<f64> {
+    let weight = |pair: &Pair| (pair.squared_correlation / pairs[0].squared_correlation).powi(2).max(LEAST_WEIGHT);
+    let mean = pairs.iter().map(weight).sum::<f64>() / pairs.len() as f64;
+    pairs.iter().map(|pair| weight(pair) / mean).collect()
+}
+
+/// The Z that unchanged ground, once smoothed, passes with a chance of at most `significance`.
+pub fn limit(weights: &[f64], significance: f64) -> f64 {
+    // A weighted sum of chi-squares is close to one scaled chi-square with the same mean and variance (Satterthwaite).
+    let mean: f64 = weights.iter().sum();
+    let of_one_pixel = mean * mean / weights.iter().map(|weight| weight * weight).sum::<f64>();
+    let degrees = (INDEPENDENT_NEIGHBOURS * of_one_pixel).min(MOST_DEGREES_OF_FREEDOM);
+    mean * chi_square_limit(significance, degrees) / degrees
 }
 
 /// Rows that give the MAD variates U - V.
@@ -41,77 +58,11 @@ pub fn variate_rows(pairs: &[Pair]) -> Vec<Vec<f64>> {
     pairs.iter().map(|pair| combined(pair, 1.0, -1.0)).collect()
 }
 
-/// Rows whose sum of squares is the statistic Z.
-pub fn statistic_rows(pairs: &[Pair]) -> Vec<Vec<f64>> {
-    let row = |pair| {
-        let gain = variance(pair).recip().sqrt();
+/// Rows whose sum of squares is Z.
+pub fn statistic_rows(pairs: &[Pair], weights: &[f64]) -> Vec<Vec<f64>> {
+    let row = |(pair, weight): (&Pair, &f64)| {
+        let gain = (variance(pair).recip() * weight).sqrt();
         combined(pair, gain, -gain)
     };
-    pairs.iter().map(row).collect()
-}
-
-/// No correlation has moved by 0.001. Near 1 that says little about the variance of U - V, which must hold to 5% too.
-pub fn has_converged(before: &[Pair], after: &[Pair]) -> bool {
-    let settled = |(a, b): (&Pair, &Pair)| {
-        (a.correlation - b.correlation).abs() < 0.001 && (variance(a) - variance(b)).abs() < 0.05 * variance(b)
-    };
-    before.len() == after.len() && before.iter().zip(after).all(settled)
-}
-
-/// How a pixel's Z becomes its weight.
-enum Rule {
-    /// The chi-square tail. Its square root is tabulated against sqrt(Z), in which it is smooth.
-    Tail { roots: Vec<f64>, steps_per_unit: f64 },
-    /// 1 up to a limit, and 0 beyond.
-    Below(f64),
-}
-
-/// Weighs pixels by how unchanged they look.
-pub struct Weighting {
-    statistic: Affine,
-    rule: Rule,
-}
-
-impl Weighting {
-    const STEPS: usize = 2048;
-
-    /// `rows` are from [`statistic_rows`].
-    pub fn by_tail(mean: &[f64], rows: &[Vec<f64>], units: &[Units]) -> Self {
-        let steps_per_unit = Self::STEPS as f64 / chi_square_limit(1e-30, rows.len() as f64).sqrt();
-        let root = |step| chi_square_tail((step as f64 / steps_per_unit).powi(2), rows.len() as f64).sqrt();
-        let roots = (0..Self::STEPS).map(root).chain([0.0; 2]).collect();
-        Self { statistic: Affine::new(mean, rows, units), rule: Rule::Tail { roots, steps_per_unit } }
-    }
-
-    /// Keeps the pixels whose tail is above `probability`.
-    pub fn unchanged_only(mean: &[f64], rows: &[Vec<f64>], units: &[Units], probability: f64) -> Self {
-        Self {
-            statistic: Affine::new(mean, rows, units),
-            rule: Rule::Below(chi_square_limit(probability, rows.len() as f64)),
-        }
-    }
-
-    pub fn workspace(&self) -> Workspace {
-        self.statistic.workspace()
-    }
-
-    pub fn add(&self, chunk: &Chunk, accumulator: &mut Accumulator, workspace: &mut Workspace) {
-        accumulator.add_weighted(chunk, &self.statistic.shift, |centred, weights| {
-            kernel::sum_squares(self.statistic.of_centred(centred, workspace), 0..self.statistic.outputs(), weights);
-            match &self.rule {
-                Rule::Below(limit) => weights.iter_mut().for_each(|z| *z = f64::from(*z < *limit)),
-                Rule::Tail { roots, steps_per_unit } => kernel::interpolate_at_roots(weights, roots, *steps_per_unit),
-            }
-        });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn correction_matches_the_integral() {
-        for (pairs, expected) in [(1, 0.3634), (2, 0.5), (3, 0.5756), (6, 0.6875)] {
-            assert!((super::correction(pairs) - expected).abs() < 5e-5);
-        }
-    }
+    pairs.iter().zip(weights).map(row).collect()
 }

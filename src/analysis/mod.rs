@@ -3,7 +3,9 @@
 pub mod accumulate;
 pub mod affine;
 pub mod autocorrelation;
+pub mod balance;
 pub mod cca;
+pub mod change_kinds;
 pub mod change_map;
 pub mod effective_n;
 pub mod factor;
@@ -25,3 +27,4 @@ pub mod significance;
 pub mod statistics;
 pub mod steps;
 pub mod tails;
+pub mod unchanged;

@@ -1,10 +1,13 @@
 //! Pixels kept during the scan, for the steps that need more than moments.
 
+use super::accumulate::Accumulator;
 use super::affine::Affine;
 pub use super::pattern::{Pattern, Shape};
+use super::statistics::Statistics;
 use crate::buffer::Buffer;
 use crate::chunk::{Chunk, Format, Plane};
-use crate::number::with_type;
+use crate::kernel;
+use crate::number::{SampleType, with_type};
 use crate::window::Window;
 
 /// The memory that a sample aims for.
@@ -42,6 +45,18 @@ fn gather(planes: &[Plane], pixels: &[usize]) -> Vec<u8> {
         });
     }
     bytes
+}
+
+/// Some valid pixels of a chunk, as a chunk of one row.
+pub fn gathered<'a>(chunk: &Chunk, pixels: &[usize], storage: &'a mut Buffer) -> Chunk<'a> {
+    let format = Format::plain(chunk.planes.iter().map(|plane| plane.sample_type).collect());
+    let window = Window::whole(pixels.len(), 1);
+    let row = format.lay_out_in(window, storage);
+    row.valid.fill(1);
+    for (from, into) in chunk.planes.iter().zip(row.planes) {
+        into.copy_from_slice(&gather(&[*from], pixels));
+    }
+    format.view(window, storage.bytes())
 }
 
 impl Pattern {
@@ -107,11 +122,48 @@ impl Sample {
         Affine::new(centre, weights, &self.format.units).scores(&self.chunk())
     }
 
+    /// For every pixel, the sum of the squares of its [`Self::scores`].
+    pub fn sums_of_squares(&self, centre: &[f64], weights: &[Vec<f64>]) -> Vec<f64> {
+        let map = Affine::new(centre, weights, &self.format.units);
+        let mut sums = vec![0.0; self.places.len()];
+        map.for_pieces(&self.chunk(), &mut map.workspace(), |piece, scores| {
+            kernel::sum_squares(scores, 0..weights.len(), &mut sums[piece]);
+        });
+        sums
+    }
+
+    /// The statistics of the pixels that are marked with 1, unless none is.
+    pub fn statistics_of(&self, marked: &[u8]) -> Option<Statistics> {
+        let chunk = Chunk { valid: marked, valid_count: kernel::count(marked), ..self.chunk() };
+        let mut accumulator = Accumulator::new(&self.format);
+        accumulator.add(&chunk);
+        (chunk.valid_count > 0).then(|| accumulator.take().into())
+    }
+
+    /// The statistics of all the pixels, of which there has to be one.
+    pub fn statistics(&self) -> Statistics {
+        self.statistics_of(self.chunk().valid).expect("the sample is not empty")
+    }
+
+    /// The same pixels, with one band for each list of values.
+    pub fn with_values(&self, bands: &[Vec<f64>]) -> Self {
+        let part = Part { places: self.places.clone(), bytes: bytemuck::cast_slice(&bands.concat()).to_vec() };
+        Picked(vec![part]).into_sample(self.pattern, &Format::plain(vec![SampleType::F64; bands.len()]))
+    }
+
     /// Some of the pixels, in the order given.
     pub fn subset(&self, pixels: &[usize]) -> Self {
+        let mut storage = Buffer::default();
+        gathered(&self.chunk(), pixels, &mut storage);
         let places = pixels.iter().map(|&pixel| self.places[pixel]).collect();
-        let part = Part { places, bytes: gather(&self.chunk().planes, pixels) };
-        Picked(vec![part]).into_sample(self.pattern, &self.format)
+        Self { pattern: self.pattern, places, format: self.format.clone(), storage }
+    }
+
+    /// The pixels row by row, as they lie in the image. The order of the scan depends on the files' blocks.
+    pub fn in_order(&self) -> Self {
+        let mut pixels: Vec<usize> = (0..self.places.len()).collect();
+        pixels.sort_by_key(|&pixel| self.places[pixel]);
+        self.subset(&pixels)
     }
 
     /// At most `most` of the pixels.

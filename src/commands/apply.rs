@@ -1,7 +1,7 @@
 //! `apply`: a saved model's outputs for another scene or tile.
 
 use crate::error::{Error, Result, refuse};
-use crate::methods::AnySolution;
+use crate::methods::{AnySolution, OUTPUT_OPTIONS};
 use crate::model::{Applied, Band, Model, ModelView, Run, UsedBand};
 use crate::options::common::*;
 use crate::options::{Command, OptionSpec, Options};
@@ -10,7 +10,7 @@ use crate::pipeline::{Input, Job, Outcome, Setup, Writer};
 use crate::select::{Selection, pairing_decisions};
 
 /// The options that say which outputs to write. Each applies only to a model of a method that has it.
-const SELECTING: &[&OptionSpec] = &[&COMPONENTS, &SCORES, &DENOISE];
+const SELECTING: &[&[&OptionSpec]] = &[&[&COMPONENTS, &SCORES, &DENOISE], OUTPUT_OPTIONS];
 
 /// What the interfaces show of [`apply`].
 pub const APPLY: Command = Command {
@@ -18,7 +18,7 @@ pub const APPLY: Command = Command {
     about: "Apply a saved model to another scene or tile",
     examples: &["apply pcs/model.json other/*.tif --out other-pcs/"],
     shared_options: &[FOLDER, IMAGE_FILES, READING, READING_TABLES, LIMITS],
-    more_options: &[SELECTING],
+    more_options: SELECTING,
 };
 
 /// Writes what the model's own command writes, for another scene or tile. Tiles join without seams.
@@ -55,7 +55,9 @@ pub fn apply_owned<S: AnySolution>(model: Model<S>, sets: Vec<Input>, options: &
     // The solution is told that this run applies it, and has not fitted it.
     let view = ModelView { run: &applied, ..model.view() };
     let run = job.read_as(view, spec, &selection.used, |data, stream| {
-        Writer::run(&job, data, stream, &mut outcome, kept, |writer| solution.solved_mut().write(view, writer))?;
+        Writer::run(&job, data, &bands, stream, &mut outcome, kept, |writer| {
+            solution.solved_mut().write(view, writer)
+        })?;
         let mut run = job.opening_account(Some(data));
         job.account_for(&mut run, data, stream, &bands);
         Ok(run)
@@ -66,7 +68,7 @@ pub fn apply_owned<S: AnySolution>(model: Model<S>, sets: Vec<Input>, options: &
 }
 
 fn check_selection(spec: &Spec, options: &Options) -> Result<()> {
-    match SELECTING.iter().find(|option| (option.is_given)(options) && !spec.command.takes(option)) {
+    match SELECTING.iter().copied().flatten().find(|option| (option.is_given)(options) && !spec.command.takes(option)) {
         Some(option) => {
             Err(Error::NotApplicable { option: option.name, to: format!("a model of {}", spec.command.name) })
         }

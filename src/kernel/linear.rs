@@ -145,20 +145,3 @@ pub fn to_floats<T: Number>(values: &[f64], offset: f64, valid: &[u8], floats: &
         }
     })
 }
-
-/// Replaces each value by `table` at `sqrt(value) * steps_per_unit`, interpolated. The table's last two entries
-/// are equal, and hold for all that lies beyond.
-pub fn interpolate_at_roots(values: &mut [f64], table: &[f64], steps_per_unit: f64) {
-    let last = table.len() - 2;
-    vectorised!({
-        for value in values.iter_mut() {
-            let at = value.sqrt() * steps_per_unit;
-            *value = if at < last as f64 { at } else { last as f64 };
-        }
-        for value in values.iter_mut() {
-            let below = value.floor();
-            let index = ((below + ROUND).to_bits() as u32 as usize).min(last);
-            *value = table[index] + (*value - below) * (table[index + 1] - table[index]);
-        }
-    })
-}

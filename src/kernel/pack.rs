@@ -77,12 +77,3 @@ pub fn integer_difference(a: Plane, b: Plane, valid: &[u8], row: &mut [i16]) -> 
             wrapped == 0
         }))
 }
-
-/// Multiplies a row by a factor per pixel.
-pub fn scale(row: &mut [f64], factors: &[f64]) {
-    vectorised!({
-        for (value, factor) in row.iter_mut().zip(factors) {
-            *value *= factor;
-        }
-    })
-}

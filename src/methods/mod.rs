@@ -10,12 +10,15 @@ mod unchanged;
 
 pub use list::AnySolution;
 
+/// The methods' own options that say what to write, and so hold for `apply` too.
+pub(crate) const OUTPUT_OPTIONS: &[&crate::options::OptionSpec] = change::PATCHES;
+
 list::methods! {
     pca::Pca,
     cca::Cca,
     mnf::Mnf,
     stretch::Stretch,
     anomaly::Anomaly,
-    change::ChangeMap,
+    change::ChangeMap with ChangeParameters,
     normalize::Normalization,
 }

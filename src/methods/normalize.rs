@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::unchanged::{self, Unchanged};
-use crate::analysis::mad::{self, Weighting};
-use crate::analysis::normalize::{UNCHANGED_ABOVE, check_support, lines};
+use super::unchanged;
+use crate::analysis::normalize::lines;
 use crate::analysis::percentiles::Percentiles;
 use crate::analysis::steps::Shifted;
 use crate::error::Result;
@@ -17,7 +16,7 @@ use crate::pipeline::{self, Fit, Input, Sets};
 use crate::report::chart::{Axis, COLOURS, Chart, MUTED, Mark, spanning};
 use crate::report::tables::{Table, labels, weight};
 use crate::report::{Figure, PictureSpec, ReportData, Section, Style, figures, scatter};
-use crate::words::{counted, figure, fixed};
+use crate::words::{figure, fixed};
 
 /// The most bands whose fit is plotted.
 const MOST_PLOTS: usize = 15;
@@ -49,7 +48,6 @@ impl Method for Normalization {
             InputSet { name: "reference", help: "The scene whose units are wanted", title: "Reference" },
             InputSet { name: "target", help: "The scene to bring into them", title: "Target" },
         ]),
-        rereads: true,
         ..Spec::new(
             "Radiometric normalisation",
             Command {
@@ -63,16 +61,8 @@ impl Method for Normalization {
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
-        let Unchanged { pairs, mut change, levels } = unchanged::reweight(fit)?;
-        let stream = &mut fit.observations.as_mut().expect("two sets have pixels").stream;
-        let units = &stream.layout().format.units;
-        let weighting = Weighting::unchanged_only(&fit.statistics.mean, &mad::statistic_rows(&pairs), units, UNCHANGED_ABOVE);
-        let moments = unchanged::moments(stream, "Fitting", &levels, Some(&weighting))?;
-        change.unchanged_pixels = Some(moments.weight as u64);
-        change.significance = UNCHANGED_ABOVE;
-        let target = fit.model.sets().0;
-        check_support(moments.weight as u64, fit.model.n.unwrap_or(0), target.len())?;
-        Ok(Self { pairs, change, lines: lines(&moments.into(), target)? })
+        let (pairs, change) = unchanged::relate(fit)?;
+        Ok(Self { pairs, change, lines: lines(&fit.statistics, fit.model.sets().0)? })
     }
 }
 
@@ -100,7 +90,7 @@ impl Solved for Normalization {
     }
 
     fn headline(&self, _: ModelView) -> String {
-        format!("The lines were fitted to {}.", counted(self.change.unchanged_pixels.unwrap_or(0), "unchanged pixel"))
+        unchanged::support(&self.change).unwrap_or_default()
     }
 
     fn tables(&self, model: ModelView, most_rows: usize) -> Vec<Section> {
@@ -118,7 +108,7 @@ impl Solved for Normalization {
         let lines = Table::new(["Target", "Reference", "Slope", "Intercept", "r", "RMSE"])
             .titled("reference = slope * target + intercept")
             .rows(self.lines.iter().enumerate().map(row), most_rows);
-        vec![lines, unchanged::rounds(&self.change), Section::line(self.headline(model))]
+        vec![lines, Section::line(self.headline(model))]
     }
 
     fn figures(&self, model: ModelView, data: &ReportData) -> Vec<Figure> {

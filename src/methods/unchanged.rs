@@ -1,89 +1,76 @@
 //! Finding the ground that two dates share, which `change` and `normalize` both start with.
 
-use crate::analysis::accumulate::Accumulator;
-use crate::analysis::cca;
+use crate::analysis::change_map::OVERWHELMING;
 use crate::analysis::levels::Levels;
-use crate::analysis::mad::{self, Weighting};
-use crate::analysis::moments::Moments;
-use crate::analysis::statistics::Statistics;
-use crate::chunk::Chunk;
+use crate::analysis::mad;
+use crate::analysis::sample::{Pattern, Picked, Shape};
+use crate::analysis::unchanged::{self, FEWEST_PER_BAND};
 use crate::error::Result;
 use crate::model::{Change, Pair};
-use crate::pipeline::Fit;
-use crate::report::Section;
-use crate::stream::Stream;
-use crate::words::counted;
+use crate::pipeline::{Fit, Observations};
+use crate::stream::Needs;
+use crate::words::{counted, percent};
 
 const DEFAULT_SIGNIFICANCE: f64 = 1e-4;
+/// The fit holds the sample, its informative pixels, and those that are left after thinning.
+const COPIES_OF_SAMPLE: usize = 3;
 
-pub struct Unchanged {
-    pub pairs: Vec<Pair>,
-    pub change: Change,
-    pub levels: Levels,
-}
-
-/// The moments of the informative pixels, weighted if there is a weighting.
-pub fn moments(stream: &mut Stream, stage: &str, levels: &Levels, weighting: Option<&Weighting>) -> Result<Moments> {
-    let format = &stream.layout().format;
-    let start = || (Accumulator::new(format), weighting.map(Weighting::workspace), Vec::new());
-    let work = |(accumulator, workspace, valid): &mut (Accumulator, Option<_>, _), chunk: &Chunk| {
-        let chunk = levels.informative(chunk, valid);
-        match weighting.zip(workspace.as_mut()) {
-            Some((weighting, workspace)) => weighting.add(&chunk, accumulator, workspace),
-            None => accumulator.add(&chunk),
-        }
-        Ok(accumulator.take())
-    };
-    stream.pass(stage, start, work, Moments::merge)
-}
-
-/// Reweights until the correlations settle. The fit is left with the statistics of the unchanged ground.
-pub fn reweight(fit: &mut Fit) -> Result<Unchanged> {
+/// Relates the dates on their unchanged ground. The fit is left with the statistics of that ground.
+pub fn relate(fit: &mut Fit) -> Result<(Vec<Pair>, Change)> {
     let observations = fit.observations.as_mut().expect("two sets have pixels");
-    let (model, stream) = (&mut fit.model, &mut observations.stream);
-    let x_count = model.sets().0.len();
-    let units = &stream.layout().format.units;
-    let levels = Levels::of(&observations.sample);
-    if levels.leaves_out_any() {
-        let informative = moments(stream, "Leaving out flat pixels", &levels, None)?;
-        let left_out = counted(model.n.unwrap_or(0) - informative.weight as u64, "pixel");
-        model.run.decisions.push(format!("Saturated or flat, and left out of the fit: {left_out}"));
-        fit.statistics = informative.into();
+    enlarge_sample(observations)?;
+    observations.sample = observations.sample.in_order();
+    let sample = &observations.sample;
+    let levels = Levels::of(sample);
+    let informative = sample.subset(&levels.informative(sample));
+    if informative.places.len() < sample.places.len() {
+        let share = percent(100.0 - 100.0 * informative.places.len() as f64 / sample.places.len() as f64);
+        fit.model.run.decisions.push(format!("Saturated or flat, and left out of the fit: {share} of the pixels"));
     }
-    let mut canonical = cca::solve(&fit.statistics, x_count)?;
-    mad::set_variances(&mut canonical.pairs, 1.0, &levels.steps);
-    let significance = fit.options.significance.unwrap_or(DEFAULT_SIGNIFICANCE);
-    let flat = levels.flat.clone().filter(|values| values[..x_count] == values[x_count..]);
-    let mut change = Change { iterations: 1, correction: 1.0, significance, flat, ..Change::default() };
-    while !change.converged && change.iterations < mad::MOST_ROUNDS {
-        let weighting = Weighting::by_tail(&fit.statistics.mean, &mad::statistic_rows(&canonical.pairs), units);
-        let stage = format!("Reweighting, round {}", change.iterations + 1);
-        let weighted = moments(stream, &stage, &levels, Some(&weighting))?;
-        // The weights can close in on a few pixels, or on ground with no variety. The round before is then the last.
-        let statistics = (weighted.weight > 2.0 * model.bands.len() as f64).then(|| Statistics::from(weighted));
-        let solved = statistics.and_then(|statistics| Some((cca::solve(&statistics, x_count).ok()?, statistics)));
-        let Some((mut next, statistics)) = solved.filter(|solved| solved.0.ranks == canonical.ranks) else { break };
-        change.iterations += 1;
-        change.correction = mad::correction(next.pairs.len());
-        mad::set_variances(&mut next.pairs, change.correction, &levels.steps);
-        change.converged = mad::has_converged(&canonical.pairs, &next.pairs);
-        canonical = next;
-        fit.statistics = statistics;
-    }
-    model.set_statistics(&fit.statistics);
+
+    let x_count = fit.model.sets().0.len();
+    let ground = unchanged::find(&informative, x_count, &levels.steps)?;
+    let canonical = ground.relation.canonical;
+    fit.statistics = ground.relation.statistics;
+    fit.model.set_statistics(&fit.statistics);
     fit.note_rank(canonical.ranks.0 + canonical.ranks.1);
-    if !change.converged {
-        let rounds = counted(change.iterations, "round");
-        fit.note(format!(
-            "the reweighting did not converge, and stopped after {rounds}; \
-             check that the scenes are aligned and mostly unchanged"
-        ));
-    }
-    Ok(Unchanged { pairs: canonical.pairs, change, levels })
+
+    let significance = fit.options.significance.unwrap_or(DEFAULT_SIGNIFICANCE);
+    let weights = mad::weights(&canonical.pairs);
+    let change = Change {
+        agreement: Some(ground.agreement),
+        unchanged_pixels: fit.statistics.n,
+        significance,
+        limit: mad::limit(&weights, significance),
+        overwhelming: OVERWHELMING,
+        weights,
+        flat: levels.flat.filter(|values| values[..x_count] == values[x_count..]),
+        ..Change::default()
+    };
+    Ok((canonical.pairs, change))
 }
 
-/// How the reweighting ended.
-pub fn rounds(change: &Change) -> Section {
-    let ending = if change.converged { "converged" } else { "had not converged" };
-    Section::line(format!("The reweighting {ending} after {}.", counted(change.iterations, "round")))
+/// With many hundreds of bands, the scan's sample is too small to fit them to. A larger one takes another pass.
+fn enlarge_sample(Observations { stream, sample, .. }: &mut Observations) -> Result<()> {
+    let layout = stream.layout();
+    let valid = stream.counts().used;
+    // Twice the least, since some pixels may be saturated.
+    let wanted = 2 * FEWEST_PER_BAND * layout.format.bands();
+    if sample.places.len() as u64 >= valid.min(wanted as u64) {
+        return Ok(());
+    }
+    // A pattern keeps between half and all of what it is asked for.
+    let pattern = Pattern::new(Shape::Scattered, layout.tiling.image, valid, 2 * wanted);
+    let bytes = valid as usize / pattern.step * layout.format.pixel_bytes();
+    stream.make_room(Needs { shared: COPIES_OF_SAMPLE * bytes, ..Needs::default() })?;
+    let picked = stream.pass("Sampling", || (), |(), chunk| Ok(pattern.pick(chunk)), Picked::merge)?;
+    *sample = picked.into_sample(pattern, &layout.format);
+    Ok(())
+}
+
+/// What the fit rests on, in one sentence.
+pub fn support(change: &Change) -> Option<String> {
+    let pixels = counted(change.unchanged_pixels?, "unchanged pixel");
+    let agreement = change.agreement.map(|r| format!(", on which the dates agree at r = {r:.2}")).unwrap_or_default();
+    Some(format!("The fit rests on {pixels}{agreement}."))
 }

@@ -89,28 +89,37 @@ pub struct OverallTest {
     pub p_value: Option<f64>,
 }
 
-/// The outcome of iteratively reweighted MAD.
+/// How the unchanged ground of two dates was fitted, the statistic Z that follows, and what a map of it flags.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Change {
-    /// Canonical correlations solved, the unweighted one included.
-    pub iterations: usize,
-    /// Whether the correlations stopped moving.
-    pub converged: bool,
-    /// The factor that makes the weighted statistic chi-square again.
-    pub correction: f64,
-    /// The level of each pixel's test.
+    /// The correlation of the first pair in one half of the unchanged ground, when it is fitted to the other half.
+    #[serde(default)]
+    pub agreement: Option<f64>,
+    /// The pixels of that ground that the fit rests on.
+    pub unchanged_pixels: Option<u64>,
+    /// How much each pair's squared, standardised U - V counts in Z.
+    #[serde(default)]
+    pub weights: Vec<f64>,
+    /// The most false alarms on Gaussian noise, as a share of the pixels.
     pub significance: f64,
+    /// The smoothed Z above which a pixel is flagged.
+    #[serde(default)]
+    pub limit: f64,
+    /// A pixel whose own sqrt(Z) is this many times the limit's is flagged whatever lies around it, and lends no more.
+    #[serde(default)]
+    pub overwhelming: f64,
     /// The stored values of an area that is flat and equal in both dates, such as saturation. Its statistic is 0.
     pub flat: Option<Vec<f64>>,
+    /// The fewest pixels of a patch in the change map, if smaller ones were removed.
+    #[serde(default)]
+    pub min_area: Option<usize>,
     /// Pixels flagged in the change map.
     pub changed_pixels: Option<u64>,
     /// Their share of the valid pixels.
     pub changed_percent: Option<f64>,
     /// Their area in square kilometres, where the grid has a known scale.
     pub changed_km2: Option<f64>,
-    /// The pixels that `normalize` fitted its lines to.
-    pub unchanged_pixels: Option<u64>,
 }
 
 /// One band's normalisation: `reference = slope * target + intercept`.

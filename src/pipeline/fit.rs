@@ -138,7 +138,7 @@ pub fn fit<'a, M: Method + AnySolution>(inputs: impl Into<FitInputs<'a>>, option
         if let Some(Observations { mut stream, sample, data, .. }) = observations {
             outcome.report.sample = Some(sample);
             if !spec.inputs.are_paired() {
-                Writer::run(&job, data, &mut stream, &mut outcome, model.run.kept, |writer| {
+                Writer::run(&job, data, &model.bands, &mut stream, &mut outcome, model.run.kept, |writer| {
                     solution.write(model.view(), writer)
                 })?;
             }
@@ -149,7 +149,9 @@ pub fn fit<'a, M: Method + AnySolution>(inputs: impl Into<FitInputs<'a>>, option
         // The whole target is written, on its own grid, and not only what it shares with the reference.
         let target = &used[..model.sets().0.len()];
         job.read_as(model.view(), spec, target, |data, stream| {
-            Writer::run(&job, data, stream, &mut outcome, 0, |writer| solution.write(model.view(), writer))
+            Writer::run(&job, data, model.sets().0, stream, &mut outcome, 0, |writer| {
+                solution.write(model.view(), writer)
+            })
         })?;
     }
     job.setup.finish(model.solved(solution), outcome)

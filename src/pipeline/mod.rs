@@ -19,7 +19,7 @@ mod stamps;
 mod stretch;
 mod write;
 
-pub use fit::{Fit, FitInputs, Goal, fit};
+pub use fit::{Fit, FitInputs, Goal, Observations, fit};
 pub use folder::Origins;
 pub use input::{Input, Sets};
 pub use job::{Job, Outcome, Setup, memory_budget};

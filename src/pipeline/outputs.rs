@@ -69,12 +69,19 @@ pub struct Output {
     pub name: String,
     pub bands: Vec<Band>,
     pub samples: Samples,
+    /// For a map of classes, the colour of each from 0.
+    pub colours: Vec<[u8; 3]>,
     pub step: Box<dyn PixelStep>,
 }
 
 impl Output {
     pub fn new(name: &str, bands: Vec<Band>, samples: Samples, step: impl PixelStep + 'static) -> Self {
-        Self { name: name.into(), bands, samples, step: Box::new(step) }
+        Self { name: name.into(), bands, samples, colours: Vec::new(), step: Box::new(step) }
+    }
+
+    /// A map of classes with a colour table.
+    pub fn classes(name: &str, colours: Vec<[u8; 3]>, step: impl PixelStep + 'static) -> Self {
+        Self { colours, ..Self::single(name, Samples::Classes, step) }
     }
 
     /// An output of one band, which has the output's name.

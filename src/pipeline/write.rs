@@ -1,6 +1,8 @@
 //! The last pass: from a solution's outputs to files.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use super::folder::Folder;
 use super::job::{Job, Outcome};
@@ -10,12 +12,14 @@ use crate::analysis::projection::{Projection, add_totals};
 use crate::buffer::Buffer;
 use crate::chunk::Chunk;
 use crate::error::Result;
-use crate::number::SampleType;
+use crate::model::Band;
+use crate::number::{SampleType, Units};
+use crate::options::Options;
 use crate::raster::{CacheLimit, GeoTiffWriter, Grid};
 use crate::report::Previewer;
-use crate::stream::{Margin, Needs, PixelCounts, Stream};
+use crate::stream::{Margin, Needs, PixelCounts, Stream, Watcher};
 use crate::table::ScoresFile;
-use crate::window::Window;
+use crate::window::{Tiling, Window};
 
 /// A double takes up to this many bytes as text.
 const TEXT_BYTES: usize = 24;
@@ -27,11 +31,15 @@ const ENCODER_CACHE_BYTES: usize = 256 << 20;
 pub struct Writer<'a, 'stream> {
     /// The outputs that the user asks for.
     pub selection: OutputSelection,
+    /// The bands that are read. Where a saved model is applied, they are not the model's own.
+    pub bands: &'a [Band],
     job: &'a Job<'a>,
     data: &'a Data<'a>,
     stream: &'a mut Stream<'stream>,
     outcome: &'a mut Outcome,
     conversions: Vec<Conversion>,
+    /// Where the outputs that were written last lie, as plain GeoTIFFs.
+    plain_rasters: Vec<PathBuf>,
 }
 
 /// A plain GeoTIFF that is yet to be put into the format that was asked for.
@@ -70,6 +78,7 @@ impl<'a, 'stream> Writer<'a, 'stream> {
     pub fn run(
         job: &'a Job<'a>,
         data: &'a Data<'a>,
+        bands: &'a [Band],
         stream: &'a mut Stream<'stream>,
         outcome: &'a mut Outcome,
         count: usize,
@@ -79,7 +88,8 @@ impl<'a, 'stream> Writer<'a, 'stream> {
         let destination = if job.opened.is_image() { Destination::Rasters } else { Destination::Table };
         let selection = OutputSelection { destination, count, scores: options.scores, denoise: options.denoise };
         outcome.report.previews.clear();
-        let mut writer = Self { selection, job, data, stream, outcome, conversions: Vec::new() };
+        let mut writer =
+            Self { selection, bands, job, data, stream, outcome, conversions: Vec::new(), plain_rasters: Vec::new() };
         write(&mut writer)?;
         writer.stream.release();
         writer.convert()
@@ -97,6 +107,71 @@ impl<'a, 'stream> Writer<'a, 'stream> {
     /// Known once the input has been read.
     pub fn counts(&self) -> &PixelCounts {
         self.stream.counts()
+    }
+
+    pub fn options(&self) -> &'a Options {
+        self.job.setup.options
+    }
+
+    pub fn watcher(&self) -> &'a dyn Watcher {
+        self.job.setup.resources.workers.watcher
+    }
+
+    /// Those of the bands that are read.
+    pub fn units(&self) -> &'stream [Units] {
+        &self.stream.layout().format.units
+    }
+
+    /// Sets `bytes` of the memory budget aside until the outputs are written.
+    pub fn hold(&mut self, bytes: usize) {
+        self.stream.hold(bytes);
+    }
+
+    /// Frees `bytes` of the memory budget for work between two passes, or refuses.
+    pub fn make_room(&mut self, bytes: usize) -> Result<()> {
+        self.stream.make_room(Needs { shared: bytes, ..Needs::default() })
+    }
+
+    fn folder(&mut self) -> &mut Folder {
+        self.outcome.folder.as_mut().expect("the method has made sure of a folder")
+    }
+
+    /// Where to write a result that is no output of a projection. There has to be a folder.
+    pub fn stage(&mut self, name: &str) -> Result<PathBuf> {
+        self.folder().stage(name)
+    }
+
+    /// Writes such a result, if there is a folder.
+    pub fn write_file(&mut self, name: &str, write: impl FnOnce(File) -> io::Result<()>) -> Result<()> {
+        self.outcome.folder.as_mut().map_or(Ok(()), |folder| folder.write(name, write))
+    }
+
+    /// The plain GeoTIFF of one of the rasters that [`Self::write`] has written.
+    pub fn plain_raster(&self, output: usize) -> PathBuf {
+        self.plain_rasters[output].clone()
+    }
+
+    /// Writes one of an image's outputs as a plain GeoTIFF that is no result. There has to be a folder.
+    pub fn draft(&mut self, outputs: Outputs, number: usize) -> Result<PathBuf> {
+        let output = &outputs.outputs[number];
+        let path = self.folder().temporary("draft.tif");
+        let shown = self.folder().shown(&format!("{}.tif", output.name));
+        let projection = outputs.projection(self.units(), SampleType::F32);
+        let margin = make_room_for(&projection, self.stream, SampleType::F32.size())?;
+        let file = create_raster(
+            output,
+            &path,
+            shown,
+            self.grid().expect("only images have drafts"),
+            self.stream.layout().tiling,
+        )?;
+        let start = || (projection.projector(), Buffer::default());
+        let work = |(projector, scratch): &mut (_, Buffer), chunk: &Chunk, core: Window| {
+            let projected = projection.project(chunk, projector);
+            file.write(&projected.planes[projection.planes(number)], projected.window, core, scratch)
+        };
+        self.stream.pass_with_margin("Drafting", margin, start, work, |(), ()| ())?;
+        Ok(path)
     }
 
     /// Projects every chunk, and writes the outputs if there is a folder. Returns what their steps have counted.
@@ -152,10 +227,10 @@ impl<'a, 'stream> Writer<'a, 'stream> {
         for output in &outputs.outputs {
             places.push((output, stage_raster(self.job, folder, output, &mut self.conversions)?));
         }
+        self.plain_rasters = places.iter().map(|(_, (path, _))| path.clone()).collect();
         let tiling = self.stream.layout().tiling;
         let create = |(output, (path, shown)): &(&Output, (PathBuf, String))| {
-            let samples = (output.samples.sample_type(SampleType::F32), output.samples.no_data());
-            GeoTiffWriter::create(path, shown.clone(), grid, tiling, samples, &output.bands)
+            create_raster(output, path, shown.clone(), grid, tiling)
         };
         self.job.setup.resources.workers.map(usize::MAX, &places, create).map(Sink::Rasters)
     }
@@ -179,6 +254,12 @@ impl<'a, 'stream> Writer<'a, 'stream> {
         };
         workers.map(files_at_once, &self.conversions, convert).map(drop)
     }
+}
+
+/// An empty GeoTIFF for an output, to be filled in these chunks.
+fn create_raster(output: &Output, path: &Path, shown: String, grid: &Grid, chunks: Tiling) -> Result<GeoTiffWriter> {
+    let samples = (output.samples.sample_type(SampleType::F32), output.samples.no_data());
+    GeoTiffWriter::create(path, shown, grid, chunks, samples, &output.bands, &output.colours)
 }
 
 /// The file that the workers write an output into, and the output's name once it is in place.

@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use gdal::cpl::CslStringList;
+use gdal::raster::{ColorEntry, ColorTable};
 use gdal::{Dataset, GdalOpenFlags, Metadata};
 
 use super::band_facts::gdal_type_of;
@@ -58,6 +59,7 @@ impl GeoTiffWriter {
         chunks: Tiling,
         (sample_type, no_data): (SampleType, f64),
         bands: &[Band],
+        colours: &[[u8; 3]],
     ) -> Result<Self> {
         let length = grid.window().pixels() * bands.len() * sample_type.size();
         check_file_size_limit(path, length as u64).map_err(Error::io(&shown))?;
@@ -66,6 +68,7 @@ impl GeoTiffWriter {
         let reserved = checked(|| {
             let mut dataset = create_dataset(&address, blocks_for(chunks), sample_type, bands.len())?;
             describe(&mut dataset, grid, bands).ok()?;
+            add_colour_table(&dataset, colours).ok()?;
             // GDAL reserves blocks without writing them only while no-data is zero or absent.
             if no_data == 0.0 {
                 declare_no_data(&dataset, no_data).ok()?;
@@ -199,4 +202,18 @@ fn describe(dataset: &mut Dataset, grid: &Grid, bands: &[Band]) -> gdal::errors:
 
 fn declare_no_data(dataset: &Dataset, no_data: f64) -> gdal::errors::Result<()> {
     dataset.rasterbands().try_for_each(|band| band?.set_no_data_value(Some(no_data)))
+}
+
+/// Gives the values from 0 on their colours, if there are any.
+fn add_colour_table(dataset: &Dataset, colours: &[[u8; 3]]) -> gdal::errors::Result<()> {
+    if colours.is_empty() {
+        return Ok(());
+    }
+    let mut table = ColorTable::default();
+    for (value, colour) in (0..).zip(colours) {
+        let [red, green, blue] = colour.map(i16::from);
+        table.set_color_entry(value, &ColorEntry::rgba(red, green, blue, u8::MAX.into()));
+    }
+    dataset.rasterband(1)?.set_color_table(&table);
+    Ok(())
 }

@@ -76,6 +76,14 @@ pub struct Chart {
     pub legend: Vec<(String, RGBColor)>,
 }
 
+/// The entries of a legend as a page shows them, with CSS colours.
+pub fn legend(entries: &[(String, RGBColor)]) -> Vec<(String, String)> {
+    let shown = |(name, RGBColor(r, g, b)): &(String, RGBColor)| {
+        (shortened(name, LONGEST_TITLE), format!("#{r:02x}{g:02x}{b:02x}"))
+    };
+    entries.iter().map(shown).collect()
+}
+
 /// The range of some values, with a little room at the ends.
 pub fn spanning(values: impl IntoIterator<Item = f64>) -> Range<f64> {
     let (low, high) = values
@@ -177,12 +185,7 @@ impl Chart {
             );
             svg.insert_str(svg.find('>').map_or(0, |end| end + 1), &image);
         }
-        let legend = self
-            .legend
-            .into_iter()
-            .map(|(name, RGBColor(r, g, b))| (shortened(&name, LONGEST_TITLE), format!("#{r:02x}{g:02x}{b:02x}")))
-            .collect();
-        Figure { title: title.into(), caption: caption.into(), svg, legend }
+        Figure { title: title.into(), caption: caption.into(), svg, legend: legend(&self.legend) }
     }
 
     /// Returns the pixels that the plot itself covers.

@@ -1,9 +1,14 @@
 //! The pictures of a report: what a method asks for, and the embedded PNG that it becomes.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use base64::Engine;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
+use plotters::style::RGBColor;
 
+use super::chart::legend;
 use super::preview::Preview;
 use super::tables::labels;
 use crate::analysis::percentiles::Percentiles;
@@ -13,7 +18,14 @@ use crate::model::Band;
 const STRETCH_SAMPLE: usize = 8192;
 /// The few large distances are what matters, so little is clipped at the top.
 const DISTANCE_STRETCH: Percentiles = Percentiles { low: 1.0, high: 99.7 };
-/// How far along many bands the red, green and blue of a composite lie.
+/// The colours of light, in nanometres.
+const BLUE: Range<f64> = 450.0..515.0;
+const GREEN: Range<f64> = 515.0..595.0;
+const RED: Range<f64> = 615.0..700.0;
+const NEAR_INFRARED: Range<f64> = 760.0..920.0;
+/// Natural colour, and else the standard false colour.
+const COMPOSITES: [[Range<f64>; 3]; 2] = [[RED, GREEN, BLUE], [NEAR_INFRARED, RED, GREEN]];
+/// Without those colours, how far along many bands the red, green and blue of a composite lie.
 const COMPOSITE_PLACES: [f64; 3] = [0.8, 0.55, 0.3];
 
 /// A band that a picture is made from.
@@ -32,8 +44,8 @@ pub enum Style {
     Values,
     /// They are squared distances.
     Distances,
-    /// Each is the number of its colour.
-    Classes(Vec<[u8; 3]>),
+    /// The first plane holds classes, which from 1 on have these names and colours. Where it is 0, the others show in gray.
+    Overlay(Vec<(String, RGBColor)>),
 }
 
 /// A picture that a method wants in its report.
@@ -49,23 +61,44 @@ pub struct PictureSpec {
 impl PictureSpec {
     /// A composite of the input's `bands`, of which the first is its band number `first`, from 0.
     pub fn of_input(title: &str, first: usize, bands: &[Band]) -> Self {
-        Self::composite(title, bands, Style::Values, |band| Plane::Input(first + band))
+        let shown = usual_colours(bands).unwrap_or_else(|| spread_over(bands.len()));
+        Self::composite(title, bands, shown, Style::Values, |band| Plane::Input(first + band))
     }
 
     /// A composite of an output that has these bands.
     pub fn of_output(title: &str, output: usize, bands: &[Band], style: Style) -> Self {
-        Self::composite(title, bands, style, |band| Plane::Output { output, band })
+        // Three bands of levels are an image already, with its own order of colours.
+        let usual = usual_colours(bands).filter(|_| !matches!(style, Style::Levels));
+        Self::composite(title, bands, usual.unwrap_or_else(|| spread_over(bands.len())), style, |band| Plane::Output {
+            output,
+            band,
+        })
     }
 
-    fn composite(title: &str, bands: &[Band], style: Style, plane: impl Fn(usize) -> Plane) -> Self {
-        let shown = match bands.len() {
-            ..3 => vec![0],
-            3 => vec![0, 1, 2],
-            count => COMPOSITE_PLACES.map(|along| (along * count as f64) as usize).into(),
-        };
+    fn composite(title: &str, bands: &[Band], shown: Vec<usize>, style: Style, plane: impl Fn(usize) -> Plane) -> Self {
         let names = labels(&shown.iter().map(|&band| bands[band].clone()).collect::<Vec<_>>()).join(", ");
         let caption = if shown.len() == 3 { format!("{names} as RGB") } else { names };
         Self { title: title.into(), caption, style, planes: shown.into_iter().map(plane).collect() }
+    }
+}
+
+/// The bands of the first of the [`COMPOSITES`] that their wavelengths allow.
+fn usual_colours(bands: &[Band]) -> Option<Vec<usize>> {
+    let band_of = |colour: &Range<f64>| {
+        let middle = (colour.start + colour.end) / 2.0;
+        let known = bands.iter().enumerate().filter_map(|(index, band)| Some((index, band.description.wavelength?)));
+        let within = known.filter(|(_, wavelength)| colour.contains(wavelength));
+        within.min_by(|a, b| (a.1 - middle).abs().total_cmp(&(b.1 - middle).abs())).map(|(index, _)| index)
+    };
+    COMPOSITES.iter().find_map(|colours| colours.iter().map(band_of).collect())
+}
+
+/// One or three of `count` bands, about which nothing is known.
+fn spread_over(count: usize) -> Vec<usize> {
+    match count {
+        ..3 => vec![0],
+        3 => vec![0, 1, 2],
+        _ => COMPOSITE_PLACES.map(|along| (along * count as f64) as usize).into(),
     }
 }
 
@@ -75,15 +108,14 @@ pub struct Picture {
     pub caption: String,
     pub uri: String,
     pub size: (usize, usize),
+    /// Names and CSS colours.
+    pub legend: Vec<(String, String)>,
 }
 
 impl Picture {
     pub fn of(Preview { spec, size, planes }: &Preview) -> Self {
         let samples = match (&spec.style, &planes[..]) {
-            (Style::Classes(colours), [classes, ..]) => {
-                let colour = |class: &f32| colours.get(*class as usize).filter(|_| class.is_finite()).copied();
-                classes.iter().flat_map(|class| colour(class).unwrap_or_default()).collect()
-            }
+            (Style::Overlay(key), [classes, ground @ ..]) => overlaid(classes, key, ground),
             (style, [red, green, blue]) => {
                 let [red, green, blue] = [red, green, blue].map(|plane| levels(plane, style));
                 let pixels: Vec<[u8; 3]> = red.iter().zip(&green).zip(&blue).map(|((&r, &g), &b)| [r, g, b]).collect();
@@ -91,8 +123,26 @@ impl Picture {
             }
             (style, _) => levels(&planes[0], style),
         };
-        Self { title: spec.title.clone(), caption: spec.caption.clone(), uri: data_uri(&samples, *size), size: *size }
+        let legend = if let Style::Overlay(key) = &spec.style { legend(key) } else { Vec::new() };
+        Self {
+            title: spec.title.clone(),
+            caption: spec.caption.clone(),
+            uri: data_uri(&samples, *size),
+            size: *size,
+            legend,
+        }
     }
+}
+
+/// The red, green and blue of each pixel: its class's colour, or else the mean level of the `ground`.
+fn overlaid(classes: &[f32], key: &[(String, RGBColor)], ground: &[Arc<[f32]>]) -> Vec<u8> {
+    let ground: Vec<Vec<u8>> = ground.iter().map(|plane| levels(plane, &Style::Values)).collect();
+    let colour = |(pixel, &class): (usize, &f32)| match (class as usize).checked_sub(1).and_then(|index| key.get(index))
+    {
+        Some(&(_, RGBColor(red, green, blue))) => [red, green, blue],
+        None => [(ground.iter().map(|levels| usize::from(levels[pixel])).sum::<usize>() / ground.len()) as u8; 3],
+    };
+    classes.iter().enumerate().flat_map(colour).collect()
 }
 
 /// From 1 to 255, with 0 for NaN.
@@ -100,7 +150,7 @@ fn levels(plane: &[f32], style: &Style) -> Vec<u8> {
     match style {
         Style::Values => stretched(plane, Percentiles::default(), |value| value),
         Style::Distances => stretched(plane, DISTANCE_STRETCH, f32::sqrt),
-        Style::Levels | Style::Classes(_) => plane.iter().map(|&level| level as u8).collect(),
+        Style::Levels | Style::Overlay(_) => plane.iter().map(|&level| level as u8).collect(),
     }
 }
 

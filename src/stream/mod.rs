@@ -109,6 +109,11 @@ impl<'a> Stream<'a> {
         self.wants_cache = !self.layout().cheap;
     }
 
+    /// Adds to what the job holds of the budget throughout. It counts from the next [`Self::make_room`].
+    pub fn hold(&mut self, bytes: usize) {
+        self.budget.held += bytes;
+    }
+
     /// Fits the workers and the cache around what the coming passes need, or refuses if even one worker is too many.
     pub fn make_room(&mut self, needs: Needs) -> Result<()> {
         let plan = self.budget.plan(self.layout(), needs)?;

@@ -1,6 +1,8 @@
 //! The product as users meet it: the real binary and the public library, on generated fixtures.
 
 mod array_files;
+mod change_products;
+mod change_rule;
 mod cubes;
 mod damage;
 mod deliveries;

@@ -243,7 +243,7 @@ fn format_1_of_every_method_opens_whole_and_applies() {
         ("stretch", one, format!("stretch {one} --bands 7,4,2"), "stretched.tif"),
         ("anomaly", one, format!("anomaly {one}"), "anomaly.tif"),
         ("cca", two, format!("cca {two}"), "V1.tif"),
-        ("change", two, format!("change --before {one} --after {one}_later_synthetic"), "chi2.tif"),
+        ("change", two, format!("change --before {one} --after {one}_later_synthetic"), "change.tif"),
         (
             "normalize",
             "samples/olinda_later_synthetic",
@@ -255,13 +255,22 @@ fn format_1_of_every_method_opens_whole_and_applies() {
         let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
         let mut released = parsed(&std::fs::read_to_string(&file).unwrap());
         released["format"] = pcimage::model::FORMAT.into();
+        // These told how the first release's reweighting went, and no result depends on them.
+        if let Some(change) = released.get_mut("change").and_then(Value::as_object_mut) {
+            change.retain(|key, _| !["iterations", "converged", "correction"].contains(&key.as_str()));
+        }
         let migrated = Model::load(&file).unwrap();
         assert_holds(&parsed(&migrated.to_json()), &released, method);
         assert_eq!(Model::from_json(&migrated.to_json()).unwrap().solution, migrated.solution);
         scratch.run(&format!("apply '{}' {input} --out old-{method}", file.display()));
-        scratch.run(&format!("{fresh} --out new-{method}"));
-        let [old, new] =
-            ["old", "new"].map(|age| Cube::read(&scratch.at(&format!("{age}-{method}/{output}"))).values());
-        assert_close(old, new, 1.0);
+        let read = |age: &str| Cube::read(&scratch.at(&format!("{age}-{method}/{output}"))).values();
+        if method == "change" {
+            // Today's fit differs, so the map is held to the count that the release recorded.
+            let changed = read("old").into_iter().filter(|&flag| flag == 1.0).count();
+            assert_eq!(changed, released["change"]["changed_pixels"]);
+        } else {
+            scratch.run(&format!("{fresh} --out new-{method}"));
+            assert_close(read("old"), read("new"), 1.0);
+        }
     }
 }

@@ -5,10 +5,10 @@ use pcimage::methods::{ChangeMap, Normalization};
 use crate::fixtures::{Cube, GRID, Storage, TIFF};
 use crate::support::{Scratch, assert_close};
 
-const TILED: Storage = Storage { options: "TILED=YES COMPRESS=DEFLATE", ..TIFF };
-const CHANGE: &str = "change --before a.tif --after b.tif --out change";
+pub const TILED: Storage = Storage { options: "TILED=YES COMPRESS=DEFLATE", ..TIFF };
+pub const CHANGE: &str = "change --before a.tif --after b.tif --out change";
 
-fn pair(before: &Cube, after: &Cube) -> Scratch {
+pub fn pair(before: &Cube, after: &Cube) -> Scratch {
     let scratch = Scratch::new();
     before.write::<f32>(&scratch.at("a.tif"), TILED);
     after.write::<f32>(&scratch.at("b.tif"), TILED);
@@ -23,14 +23,15 @@ fn without_change_the_statistic_is_chi_square() {
         let change = scratch.fitted::<ChangeMap>(CHANGE).solution.change;
         let statistic = Cube::read(&scratch.at("change/chi2.tif")).values();
         assert_close([statistic.iter().filter(|&&z| z > one_percent).count() as f64 / 600.0], [1.0], 0.25);
-        assert!(change.converged && change.changed_percent.unwrap() < 0.02);
+        assert!(change.changed_percent.unwrap() < 0.02);
     }
 }
 
 #[test]
 fn the_map_is_the_edit_with_no_halo_and_no_seam() {
     let ground = Cube::scene(3, 600, 400, 0).without(|x, y| x + y < 50);
-    assert_eq!(pair(&ground, &ground).fitted::<ChangeMap>(CHANGE).solution.change.changed_pixels, Some(0));
+    let itself = pair(&ground, &ground).fitted::<ChangeMap>(CHANGE);
+    assert_eq!((itself.solution.change.changed_pixels, itself.run.notes), (Some(0), Vec::new()));
 
     let is_edited = |x: usize, y: usize| x.abs_diff(256) < 20 && y.abs_diff(256) < 20 || (x, y) == (500, 100);
     let scratch = pair(&ground, &ground.map(|_, x, y, value| if is_edited(x, y) { value + 900.0 } else { value }));
@@ -50,6 +51,7 @@ fn the_map_does_not_depend_on_where_chunks_end() {
     after.write::<f32>(&scratch.at("d.tif"), TIFF);
     scratch.run("apply change/model.json --before c.tif --after d.tif --out strips");
     let map = Cube::read(&scratch.at("change/change.tif"));
+    assert!(Cube::read(&scratch.at("change/classes.tif")) == Cube::read(&scratch.at("strips/classes.tif")));
     assert!(map.values().iter().sum::<f64>() > 1000.0 && map == Cube::read(&scratch.at("strips/change.tif")));
 }
 
@@ -93,7 +95,8 @@ fn a_fit_that_cannot_be_trusted_is_an_error() {
     for seed in 1..6 {
         let scratch = pair(&Cube::scene(3, 200, 150, 0), &Cube::scene(3, 200, 150, seed));
         scratch.refused("normalize --reference a.tif --target b.tif --out norm", "unchanged");
-        assert!(!scratch.at("norm").exists());
+        scratch.refused(CHANGE, "no unchanged ground");
+        assert!(!scratch.at("norm").exists() && !scratch.at("change").exists());
     }
     pair(&Cube::small(3), &Cube::small(2)).refused("normalize --reference a.tif --target b.tif", "2 bands");
 }
