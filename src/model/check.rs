@@ -43,6 +43,9 @@ impl ModelView<'_> {
         if self.reading.fill.iter().any(|fill| fill.bands.is_empty() || fill.bands.iter().any(|&band| band >= count)) {
             return Some("a fill names a band that is not there");
         }
+        if self.reading.layers.iter().any(|&layers| u32::try_from(layers).is_err()) {
+            return Some("no input has so many layers");
+        }
         if self.reading.nodata.as_ref().is_some_and(|text| text.parse::<crate::NoData>().is_err()) {
             return Some("its no-data value is not a number");
         }
