@@ -60,7 +60,7 @@ mod window;
 mod words;
 
 pub use analysis::percentiles::Percentiles;
-pub use array::{Array, BandCoordinate, Variable};
+pub use array::Array;
 pub use axes::{Axes, AxisSource, BandAxis, Dimension};
 pub use commands::{Cube, Float, Info, Summary, apply, apply_pair, info, inverse, merge};
 pub use error::{Error, Result};
@@ -71,7 +71,7 @@ pub use model::Model;
 pub use number::{Number, SampleType};
 pub use options::{Bounds, Components, NoData, Options, Resolution, Solver, UnitChoice};
 pub use pipeline::{Input, Sets};
-pub use raster::{ImageFormat, Resampling};
+pub use raster::{Attribute, CfDataset, CfVariable, ImageFormat, Resampling};
 pub use stream::Watcher;
 pub use table::{Decimal, Delimiter, HeaderLine};
 

@@ -48,7 +48,7 @@ def _places_in_second(first: Labelled, own: Hashable, second: Labelled, other: H
     wanted, offered = first.pixels.indexes[own], second.pixels.indexes[other]
     if not (wanted.is_unique and offered.is_unique):
         raise ValueError(f"the two sources differ in {own}, and its values repeat; {ADVICE}")
-    own_step, other_step = first.step(own), second.step(other)
+    own_step, other_step = _step(wanted), _step(offered)
     # Every third pixel of 10 m has the centre of one of 30 m, but it covers other ground.
     if len(first.pixel_dims) == 2 and own_step and other_step and not np.isclose(abs(own_step), abs(other_step), 0.01):
         raise ValueError(f"the two sources have pixels of {abs(own_step):g} and {abs(other_step):g} in {own}; {ADVICE}")
@@ -64,6 +64,11 @@ def _places_in_second(first: Labelled, own: Hashable, second: Labelled, other: H
     if (places < 0).all():
         raise ValueError(f"the two sources share no value of {own}; {ADVICE}")
     return places
+
+
+def _step(index: Any) -> float | None:
+    """The usual distance between coordinates, if they are numbers."""
+    return float(np.median(np.diff(index.astype(float)))) if index.dtype.kind in "iuf" and len(index) > 1 else None
 
 
 def _as_slice(places: NDArray[np.intp]) -> Any:

@@ -1,4 +1,4 @@
-"""xarray objects, taken apart into samples and the metadata that the core reads as it does a netCDF file's."""
+"""xarray objects, taken apart into their pixels and their bands."""
 
 from __future__ import annotations
 
@@ -12,43 +12,20 @@ import numpy as np
 from . import _core
 from ._arrays import Samples, from_array
 from ._keywords import items
-
-#: Attributes as text, with commas between the values of a list.
-Attributes = dict[str, str]
-
-VALID_LIMITS = ("valid_min", "valid_max", "valid_range")
-
-
-@dataclass(frozen=True)
-class BandCoordinate:
-    """A coordinate that does not vary from pixel to pixel."""
-
-    name: str
-    attributes: Attributes
-    #: One per band. Times are in ISO 8601.
-    values: list[str]
-    #: Whether it is a dimension's own coordinate, which names the bands.
-    is_index: bool
-
-
-@dataclass(frozen=True)
-class Variable:
-    name: str
-    attributes: Attributes
-    coordinates: list[BandCoordinate]
-    #: An xarray.Variable with its pixel dimensions last, until `Labelled.load` makes `Samples` of it.
-    samples: Any
+from ._metadata import Metadata, coordinate_metadata, holds_times, metadata, sample_attributes
 
 
 @dataclass(frozen=True)
 class Stack:
-    """What the core reads: variables in memory that have the same pixels."""
+    """What the core reads: variables in memory that have the same pixels. Most fields are those of its `CfDataset`."""
 
-    variables: list[Variable]
-    #: A GDAL geotransform, if the coordinates are regular.
-    transform: tuple[float, ...] | None
-    wkt: str
+    samples: list[Samples]
+    variables: list[Metadata]
+    coordinates: list[Metadata]
+    has_columns_first: bool
+    is_picked: bool
     decisions: list[str]
+    #: For giving a result the form of its source.
     pixel_dims: tuple[Hashable, ...]
     pixel_coords: Any
 
@@ -57,167 +34,125 @@ class Stack:
 class Labelled:
     """A DataArray or a Dataset whose bands are known, and whose samples may not be read yet."""
 
-    variables: list[Variable]
-    #: The rows and columns in their stored order, or the one dimension of the observations.
-    pixel_dims: tuple[Hashable, ...]
-    #: Whether the first of them runs across the map.
-    has_columns_first: bool
+    #: Each an xarray.Variable with its pixel dimensions last. That of a DataArray has no name.
+    variables: dict[str, Any]
+    band_coordinates: list[Metadata]
     #: A Dataset of the coordinates that do not vary from band to band.
     pixels: Any
+    #: The rows and columns in their stored order, or the one dimension of the observations.
+    pixel_dims: tuple[Hashable, ...]
+    has_columns_first: bool
+    is_picked: bool
     decisions: list[str]
 
     def select(self, indexers: Mapping[Hashable, Any]) -> Labelled:
         """Some of the pixels, by their places."""
-        variables = [replace(variable, samples=variable.samples.isel(indexers)) for variable in self.variables]
+        variables = {name: variable.isel(indexers) for name, variable in self.variables.items()}
         return replace(self, variables=variables, pixels=self.pixels.isel(indexers, missing_dims="ignore"))
 
     def swapped(self) -> Labelled:
         """With rows and columns in the other order."""
         dims = self.pixel_dims[::-1]
-        variables = [replace(variable, samples=variable.samples.transpose(..., *dims)) for variable in self.variables]
+        variables = {name: variable.transpose(..., *dims) for name, variable in self.variables.items()}
         return replace(self, variables=variables, pixel_dims=dims, has_columns_first=not self.has_columns_first)
 
     def load(self) -> Stack:
-        variables = [replace(variable, samples=self._samples(variable)) for variable in self.variables]
-        return Stack(variables, self._transform(), self.wkt, self.decisions, self.pixel_dims, self.pixels.coords)
+        coordinates = list(self.band_coordinates)
+        for name, coordinate in self.pixels.variables.items():
+            if coordinate.ndim < len(self.pixel_dims):
+                coordinates.append(coordinate_metadata(name, coordinate))
+        return Stack(
+            samples=[self._samples(variable) for variable in self.variables.values()],
+            variables=[metadata(name, variable) for name, variable in self.variables.items()],
+            coordinates=coordinates,
+            has_columns_first=self.has_columns_first,
+            is_picked=self.is_picked,
+            decisions=self.decisions,
+            pixel_dims=self.pixel_dims,
+            pixel_coords=self.pixels.coords,
+        )
 
-    @property
-    def wkt(self) -> str:
-        attributes = (variable.attrs for variable in self.pixels.variables.values())
-        systems = (own.get("crs_wkt") or own.get("spatial_ref") for own in attributes)
-        return next((str(wkt) for wkt in systems if wkt), "")
-
-    def step(self, dimension: Hashable) -> float | None:
-        """The distance between pixels along a dimension, if it is even."""
-        if dimension not in self.pixels.coords or self.pixels[dimension].dtype.kind not in "iuf":
-            return None
-        steps = np.diff(self.pixels[dimension].values.astype(float))
-        is_even = len(steps) > 0 and steps.mean() != 0 and np.allclose(steps, steps.mean(), rtol=0.01, atol=0)
-        return float(steps.mean()) if is_even else None
-
-    def _samples(self, variable: Variable) -> Samples:
-        values = np.asarray(variable.samples)
-        if _is_unsigned(variable.samples):
+    def _samples(self, variable: Any) -> Samples:
+        values = np.asarray(variable)
+        # netCDF 3 has only signed types, and marks the others.
+        if values.dtype.kind == "i" and str(variable.attrs.get("_Unsigned")).lower() == "true":
             values = values.view(values.dtype.str.replace("i", "u"))
-        pixel_shape = values.shape[-len(self.pixel_dims) :]
-        return from_array(values.reshape(math.prod(values.shape[: -len(pixel_shape)]), *pixel_shape))
-
-    def _transform(self) -> tuple[float, ...] | None:
-        if len(self.pixel_dims) < 2:
-            return None
-        first_step, second_step = map(self.step, self.pixel_dims)
-        if first_step is None or second_step is None:
-            return None
-        # Coordinates are the centres of pixels, and a geotransform starts at the first one's corner.
-        first = float(self.pixels[self.pixel_dims[0]][0]) - first_step / 2
-        second = float(self.pixels[self.pixel_dims[1]][0]) - second_step / 2
-        if self.has_columns_first:
-            return first, 0, first_step, second, second_step, 0
-        return second, second_step, 0, first, 0, first_step
+        first_pixel_axis = values.ndim - len(self.pixel_dims)
+        return from_array(values.reshape(math.prod(values.shape[:first_pixel_axis]), *values.shape[first_pixel_axis:]))
 
 
 def arrange(source: Any, band_axis: str | None = None, variable: Any = None) -> Labelled:
     """Finds the pixels and the bands of a DataArray, or of the variables of a Dataset that lie on its main grid."""
-    is_dataset = hasattr(source, "data_vars")
-    arrays = _data_variables(source, variable) if is_dataset else [source]
-    main = max(arrays, key=lambda array: array.size)
-    dimensions = [_dimension(main, name) for name in main.dims]
-    axes, decision = _core.pixel_axes(dimensions, band_axis, len(arrays) > 1)
+    is_dataset = hasattr(type(source), "data_vars")
+    arrays = _data_variables(source, variable) if is_dataset else {"": source}
+    main = max(arrays.values(), key=lambda array: array.size)
+    axes, decision = _core.pixel_axes([_dimension(main, name) for name in main.dims], band_axis, len(arrays) > 1)
     pixel_dims = tuple(main.dims[axis] for axis in sorted(axes))
     decisions = [decision] if decision else []
 
-    on_grid = [array for array in arrays if set(pixel_dims) <= set(array.dims)]
-    others = ", ".join(str(array.name) for array in arrays if array.ndim and not set(pixel_dims) <= set(array.dims))
-    if others and variable is not None:
-        raise ValueError(f"{others} and {main.name} have different dimensions; pick fewer with `variable`")
+    on_grid = {name: array for name, array in arrays.items() if set(pixel_dims) <= set(array.dims)}
+    others = ", ".join(name for name, array in arrays.items() if name not in on_grid and array.ndim >= len(pixel_dims))
+    if variable is not None and len(on_grid) < len(arrays):
+        raise ValueError(f"{', '.join(arrays)} have different dimensions; pick fewer with `variable`")
     if others:
         decisions.append(f"Left out {others}: not on the grid of {main.name} (`variable` picks others)")
-    variables = [_variable(array, pixel_dims, str(array.name) if is_dataset else "") for array in on_grid]
 
-    pixels = main.coords.to_dataset()
-    pixels = pixels.drop_dims([name for name in pixels.dims if name not in pixel_dims])
-    grid_mapping = main.attrs.get("grid_mapping")
-    if is_dataset and grid_mapping in source.data_vars:
-        pixels = pixels.assign_coords({grid_mapping: source[grid_mapping].variable})
-    return Labelled(variables, pixel_dims, axes != sorted(axes), pixels, decisions)
+    pixels = _pixel_coordinates(source, main, pixel_dims)
+    variables = {name: _band_variable(array, pixels, pixel_dims) for name, array in on_grid.items()}
+    band_coordinates = _band_coordinates(source, pixel_dims)
+    return Labelled(
+        variables, band_coordinates, pixels, pixel_dims, axes != sorted(axes), variable is not None, decisions
+    )
 
 
-def _data_variables(dataset: Any, wanted: Any) -> list[Any]:
-    names = {str(name): name for name in dataset.data_vars}
-    if wanted is None:
-        arrays = [array for array in dataset.data_vars.values() if array.ndim and array.dtype.kind in "biuf"]
-    elif all(name in names for name in items(wanted)):
-        arrays = [dataset[names[name]] for name in items(wanted)]
-    else:
-        raise ValueError(f"`variable` is {wanted!r}, and the Dataset has {', '.join(names)}")
+def _data_variables(dataset: Any, wanted: Any) -> dict[str, Any]:
+    arrays = {
+        str(name): array for name, array in dataset.data_vars.items() if array.ndim and array.dtype.kind in "biuf"
+    }
     if not arrays:
         raise ValueError("the Dataset has no variable of numbers")
-    return arrays
+    if wanted is None:
+        return arrays
+    if not arrays.keys() >= set(items(wanted)):
+        raise ValueError(f"`variable` is {wanted!r}, and the Dataset has {', '.join(arrays)}")
+    return {name: arrays[name] for name in items(wanted)}
 
 
-def _dimension(array: Any, name: Hashable) -> tuple[str, int, Attributes]:
-    attributes = _as_text(array[name].attrs)
-    if _holds_times(array[name]):
+def _dimension(array: Any, name: Hashable) -> tuple[str, int, dict[str, str]]:
+    attributes = {str(key): value for key, value in array[name].attrs.items() if isinstance(value, str)}
+    if holds_times(array[name]):
         attributes["axis"] = "T"
     return str(name), array.sizes[name], attributes
 
 
-def _holds_times(coordinate: Any) -> bool:
-    """NumPy's times, or those of another calendar."""
-    return coordinate.dtype.kind == "M" or hasattr(next(iter(coordinate.values.flat), None), "calendar")
+def _pixel_coordinates(source: Any, main: Any, pixel_dims: tuple[Hashable, ...]) -> Any:
+    pixels = main.coords.to_dataset()
+    pixels = pixels.drop_dims([name for name in pixels.dims if name not in pixel_dims])
+    # Unless it is asked to, xarray opens a file's grid mapping as data and not as a coordinate.
+    mapping = main.attrs.get("grid_mapping")
+    if source is not main and mapping in source.data_vars:
+        return pixels.assign_coords({mapping: source[mapping].variable})
+    return pixels
 
 
-def _variable(array: Any, pixel_dims: tuple[Hashable, ...], name: str) -> Variable:
-    array = array.transpose(..., *pixel_dims)
-    band_sizes = {dimension: size for dimension, size in array.sizes.items() if dimension not in pixel_dims}
-    coordinates = []
-    for key, coordinate in array.coords.items():
-        if set(coordinate.dims) <= set(band_sizes):
-            attributes = _as_text(coordinate.attrs)
-            values = coordinate.variable.set_dims(band_sizes).values.ravel()
-            if _holds_times(coordinate):
-                attributes["axis"] = "T"
-            coordinates.append(BandCoordinate(str(key), attributes, list(map(str, values)), key in band_sizes))
-    # rioxarray keeps a file's band descriptions here.
-    descriptions = array.attrs.get("long_name")
-    if isinstance(descriptions, tuple) and list(band_sizes) == ["band"] and len(descriptions) == band_sizes["band"]:
-        numbers = [coordinate for coordinate in coordinates if coordinate.is_index and coordinate.values[0].isdigit()]
-        for coordinate in numbers:
-            coordinate.values[:] = [text or own for text, own in zip(descriptions, coordinate.values, strict=True)]
-    return Variable(name, _as_text(_sample_attributes(array)), coordinates, array.variable)
+def _band_variable(array: Any, pixels: Any, pixel_dims: tuple[Hashable, ...]) -> Any:
+    """With the references to its coordinates that a file has, and that xarray leaves out."""
+    variable = array.variable.transpose(..., *pixel_dims).copy(deep=False)
+    variable.attrs = sample_attributes(array)
+    variable.attrs["coordinates"] = " ".join(str(name) for name, own in pixels.variables.items() if not own.ndim)
+    for name, coordinate in pixels.variables.items():
+        if "crs_wkt" in coordinate.attrs or "spatial_ref" in coordinate.attrs:
+            variable.attrs["grid_mapping"] = str(name)
+    return variable
 
 
-def _is_unsigned(array: Any) -> bool:
-    """netCDF 3 has only signed types, and marks the others."""
-    return array.dtype.kind == "i" and str(array.attrs.get("_Unsigned")).lower() == "true"
-
-
-def _sample_attributes(array: Any) -> dict[Hashable, Any]:
-    """The attributes, true of the samples as they are now."""
-    attributes = dict(array.attrs)
-    if _is_unsigned(array):
-        for key in attributes.keys() & {"_FillValue", "missing_value", *VALID_LIMITS}:
-            attributes[key] = np.asarray(attributes[key]).astype(array.dtype).astype(array.dtype.str.replace("i", "u"))
-    # When xarray unpacks integers it moves their scale to `encoding`, but leaves their limits as they were.
-    for key in attributes.keys() & set(VALID_LIMITS):
-        limits = attributes[key]
-        is_packed = (
-            isinstance(limits, np.ndarray | np.generic) and limits.dtype.kind in "iu" and array.dtype.kind == "f"
-        )
-        scale, offset = array.encoding.get("scale_factor"), array.encoding.get("add_offset")
-        if (scale is not None or offset is not None) and np.asarray(limits).dtype.kind in "iu":
-            # Half a step outwards, for the rounding of the unpacked values.
-            outwards = {"valid_min": -0.5, "valid_max": 0.5, "valid_range": np.array([-0.5, 0.5])}[key]
-            attributes[key] = (np.asarray(limits, float) + outwards) * float(scale or 1) + float(offset or 0)
-        elif is_packed and "dtype" not in array.encoding:
-            # Arithmetic has dropped the encoding, so these limits say nothing of the values.
-            del attributes[key]
-    return attributes
-
-
-def _as_text(attributes: Mapping[Hashable, Any]) -> Attributes:
-    def text(value: Any) -> str:
-        is_list = isinstance(value, np.ndarray | np.generic | list | tuple)
-        return ",".join(map(str, np.asarray(value, object).ravel())) if is_list else str(value)
-
-    return {str(key): text(value) for key, value in attributes.items() if value is not None}
+def _band_coordinates(source: Any, pixel_dims: tuple[Hashable, ...]) -> list[Metadata]:
+    """A Dataset may keep its wavelengths as data, too."""
+    lists = dict(source.variables if hasattr(type(source), "data_vars") else source.coords.variables)
+    along_bands = {name: own for name, own in lists.items() if own.ndim == 1 and own.dims[0] not in pixel_dims}
+    coordinates = {name: coordinate_metadata(name, own) for name, own in along_bands.items()}
+    # rioxarray numbers a file's bands, and keeps their descriptions here.
+    descriptions, band = source.attrs.get("long_name"), coordinates.get("band")
+    if isinstance(descriptions, tuple) and band and len(descriptions) == len(band.numbers):
+        band.labels[:] = [text or number for text, number in zip(descriptions, band.labels, strict=True)]
+    return list(coordinates.values())

@@ -108,7 +108,7 @@ def _as_dataset(bands: list[Any]) -> Any:
 def needs_doubles(source: Prepared) -> bool:
     """Whether 32-bit floats would lose digits that the source has."""
     if isinstance(source, Stack):
-        return any(needs_doubles(variable.samples) for variable in source.variables)
+        return any(map(needs_doubles, source.samples))
     if isinstance(source, Samples):
         return np.result_type(source.dtype, np.float32).itemsize > 4
     return isinstance(source, Paths) and all(map(_core.is_table, source.paths))

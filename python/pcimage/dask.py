@@ -102,30 +102,27 @@ def _parts(scenes: Any, options: dict[str, Any]) -> dict[str, Any]:
 
 def _labelled_blocks(whole: Labelled) -> dict[str, Any]:
     """The first variable's blocks, each with all the bands of all the variables."""
-    first = whole.variables[0].samples.chunk()
+    first = next(iter(whole.variables.values())).chunk()
     chunks = {dimension: first.chunksizes[dimension] for dimension in whole.pixel_dims}
-    arrays = [own.samples.chunk(dict.fromkeys(own.samples.dims, -1) | chunks) for own in whole.variables]
-    blocks = zip(*(array.data.to_delayed().ravel() for array in arrays), strict=True)
+    chunked = {name: own.chunk(dict.fromkeys(own.dims, -1) | chunks) for name, own in whole.variables.items()}
+    blocks = zip(*(own.data.to_delayed().ravel() for own in chunked.values()), strict=True)
     # The metadata travels without the samples, which the workers compute.
-    bare = replace(whole, variables=[replace(own, samples=None) for own in whole.variables])
-    headers = [(array.dims, array.attrs) for array in arrays]
+    headers = {name: (own.dims, own.attrs) for name, own in chunked.items()}
     parts = {}
     for place, values in zip(_places(chunks.values()), blocks, strict=True):
         if _has_pixels(place):
             pixels = whole.pixels.isel(dict(zip(whole.pixel_dims, place, strict=True)), missing_dims="ignore")
-            filling = functools.partial(_with_samples, replace(bare, pixels=pixels), headers)
+            filling = functools.partial(_with_samples, replace(whole, variables=headers, pixels=pixels))
             parts[_block_name(place)] = delayed(filling)(*values)
     return parts
 
 
-def _with_samples(bare: Labelled, headers: list[tuple[Any, Any]], *values: Any) -> Labelled:
+def _with_samples(bare: Labelled, *values: Any) -> Labelled:
+    """`bare` has only the dimensions and attributes of its variables."""
     import xarray
 
-    variables = [
-        replace(variable, samples=xarray.Variable(dims, own, attributes))
-        for variable, (dims, attributes), own in zip(bare.variables, headers, values, strict=True)
-    ]
-    return replace(bare, variables=variables)
+    pairs = zip(bare.variables.items(), values, strict=True)
+    return replace(bare, variables={name: xarray.Variable(dims, own, attrs) for (name, (dims, attrs)), own in pairs})
 
 
 def _places(chunks: Iterable[tuple[int, ...]]) -> Iterator[tuple[slice, ...]]:

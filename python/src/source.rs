@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use numpy::PyReadonlyArray1;
 use pcimage::interface::PixelAxes;
-use pcimage::{Array, Dimension, Input, Number};
+use pcimage::{Array, Attribute, CfDataset, CfVariable, Dimension, Input, Number};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::job::{Keywords, exception, run};
 
-type Attributes = BTreeMap<String, String>;
+/// A dimension's name and length, and the text attributes of its coordinate.
+type NamedDimension = (String, usize, BTreeMap<String, String>);
 
 #[derive(FromPyObject)]
 pub enum Source<'py> {
@@ -34,26 +35,29 @@ pub struct Samples<'py> {
 
 #[derive(FromPyObject)]
 pub struct Stack<'py> {
-    variables: Vec<Variable<'py>>,
-    transform: Option<[f64; 6]>,
-    wkt: String,
+    /// One for each variable.
+    samples: Vec<Samples<'py>>,
+    variables: Vec<Metadata>,
+    coordinates: Vec<Metadata>,
+    has_columns_first: bool,
+    is_picked: bool,
     decisions: Vec<String>,
 }
 
 #[derive(FromPyObject)]
-struct Variable<'py> {
+struct Metadata {
     name: String,
-    attributes: Attributes,
-    coordinates: Vec<BandCoordinate>,
-    samples: Samples<'py>,
+    dimensions: Vec<(String, usize)>,
+    attributes: BTreeMap<String, AttributeValue>,
+    numbers: Vec<f64>,
+    labels: Vec<String>,
 }
 
-#[derive(Clone, FromPyObject)]
-struct BandCoordinate {
-    name: String,
-    attributes: Attributes,
-    values: Vec<String>,
-    is_index: bool,
+#[derive(FromPyObject)]
+enum AttributeValue {
+    Text(String),
+    Integers(Vec<i64>),
+    Floats(Vec<f64>),
 }
 
 impl Samples<'_> {
@@ -91,31 +95,43 @@ impl Samples<'_> {
     }
 }
 
-impl Variable<'_> {
-    fn array(&self) -> PyResult<Array<'_>> {
-        let coordinate = |BandCoordinate { name, attributes, values, is_index }| pcimage::BandCoordinate {
-            name,
-            attributes,
-            values,
-            is_index,
-        };
-        let coordinates = self.coordinates.iter().cloned().map(coordinate).collect();
-        let variable = pcimage::Variable { name: self.name.clone(), attributes: self.attributes.clone(), coordinates };
-        self.samples.array()?.described(&variable).map_err(exception)
+impl AttributeValue {
+    fn attribute(&self) -> Attribute {
+        match self {
+            Self::Text(text) => Attribute::Text(text.clone()),
+            Self::Integers(numbers) => Attribute::Integers(numbers.iter().map(|&number| number as f64).collect()),
+            Self::Floats(numbers) => Attribute::Floats(numbers.clone()),
+        }
+    }
+}
+
+impl Metadata {
+    fn variable(&self) -> CfVariable {
+        CfVariable {
+            name: self.name.clone(),
+            dimensions: self.dimensions.clone(),
+            attributes: self.attributes.iter().map(|(name, value)| (name.clone(), value.attribute())).collect(),
+            numbers: self.numbers.clone(),
+            labels: self.labels.clone(),
+        }
     }
 }
 
 impl Stack<'_> {
     fn array(&self) -> PyResult<Array<'_>> {
         let (first, others) =
-            self.variables.split_first().ok_or_else(|| PyValueError::new_err("there is no variable"))?;
+            self.samples.split_first().ok_or_else(|| PyValueError::new_err("there is no variable"))?;
         let mut array = first.array()?;
-        for variable in others {
-            array = array.stacked(variable.array()?).map_err(exception)?;
+        for samples in others {
+            array = array.stacked(samples.array()?).map_err(exception)?;
         }
-        if let Some(transform) = self.transform {
-            array = array.georeferenced(transform, &self.wkt).map_err(exception)?;
-        }
+        let metadata = CfDataset {
+            variables: self.variables.iter().map(Metadata::variable).collect(),
+            coordinates: self.coordinates.iter().map(Metadata::variable).collect(),
+            has_columns_first: self.has_columns_first,
+            is_picked: self.is_picked,
+        };
+        array = array.described(&metadata).map_err(exception)?;
         for decision in &self.decisions {
             array = array.with_decision(decision.as_str());
         }
@@ -146,11 +162,11 @@ pub fn inputs<'a>(sources: &'a [Source]) -> PyResult<(Input<'a>, Option<Input<'a
 /// attributes; and a line for the printout.
 #[pyfunction]
 pub fn pixel_axes(
-    dimensions: Vec<(String, usize, Attributes)>,
+    dimensions: Vec<NamedDimension>,
     band_axis: Option<&str>,
     is_one_of_several: bool,
 ) -> PyResult<(Vec<usize>, Option<String>)> {
-    let dimension = |(name, length, attributes): (String, usize, Attributes)| {
+    let dimension = |(name, length, attributes): NamedDimension| {
         let text = |key: &str| attributes.get(key).cloned().unwrap_or_default();
         Dimension { name, length, units: text("units"), standard_name: text("standard_name"), axis: text("axis") }
     };

@@ -120,7 +120,7 @@ def test_packed_values_and_their_limits():
             assert_describes(pcimage.pca(source, quiet=True), cube * 0.1 + 273, valid)
         # After arithmetic the limits of the packed values mean nothing.
         moved = (unpacked - 283).assign_attrs(limits)
-        assert pcimage.pca(moved, quiet=True).n == int(moved.notnull().all("band").sum())
+        assert pcimage.pca(moved, quiet=True).n == pcimage.pca(moved.values, quiet=True).n
     assert pcimage.pca(packed, nodata="none").n == cube[0].size
 
 
@@ -173,3 +173,38 @@ def test_wavelengths_and_times_describe_the_bands():
     assert_describes(model, scene())
     assert [band["time"] for band in model.fields["bands"]] == ["2020-06-01"] * 2 + ["2021-06-01"] * 2
     assert pcimage.pca(stack.sel(band="B4")).bands == ["2020-06-01", "2021-06-01"]
+
+
+@pytest.mark.parametrize("order", [("time", "lat", "lon"), ("lon", "lat", "time")])
+def test_a_dataset_gives_what_its_file_gives(order):
+    cube = scene(dtype="int16")
+    cube[0, 3], cube[3, 6] = 90, 128
+    attributes = {"scale_factor": 0.1, "_FillValue": np.int16(90), "valid_range": np.int16([1, 127])}
+    days = ("time", np.arange(4.0), {"units": "days since 2020-02-27"})
+    place = {"time": days, "lat": 10 + 0.5 * np.arange(60), "lon": 0.25 * np.arange(80)}
+    variables = {"sst": (("time", "lat", "lon"), cube, attributes), "depth": (("lat", "lon"), cube[1])}
+    xarray.Dataset(variables, place).transpose(*order).to_netcdf("sst.nc", engine="scipy")
+    by_file = pcimage.pca("sst.nc", out="file", k=1, scores=True, quiet=True)
+    for decodes in (True, False):
+        with xarray.open_dataset("sst.nc", engine="scipy", decode_cf=decodes) as dataset:
+            model = pcimage.pca(dataset, out=f"array{decodes}", k=1, scores=True, quiet=True)
+        assert (model.n, list(skipped(model).values())) == (by_file.n, ["auxiliary layer"])
+        assert_allclose(model.covariance, by_file.covariance, rtol=1e-5)
+        assert [band["time"] for band in model.fields["bands"]] == [band["time"] for band in by_file.fields["bands"]]
+        with rasterio.open("file/scores.tif") as one, rasterio.open(f"array{decodes}/scores.tif") as other:
+            assert one.crs == other.crs == rasterio.CRS.from_epsg(4326)
+            assert_allclose(*(list(image.sample([(3.0, 20.0), (17.5, 35.5)])) for image in (one, other)), atol=1e-3)
+
+
+def test_what_rioxarray_and_classic_netcdf_keep_in_attributes():
+    cube = scene()
+    names = ("red", "nir", "swir", "QA_PIXEL")
+    opened = labelled(cube, long_name=names, scales=(1.0, 2.0, 3.0, 1.0), offsets=(0.0, 0.0, 5.0, 0.0))
+    model = pcimage.pca(opened.assign_coords(band=[1, 2, 3, 4]))
+    assert_describes(model, np.stack([cube[0], 2 * cube[1], 3 * cube[2] + 5]))
+    assert model.bands == ["red", "nir", "swir"]
+
+    large = cube + 32668
+    large[0, 0] = 40000
+    signed = labelled(large.view("int16"), _Unsigned="true", _FillValue=np.uint16(40000).view("int16"))
+    assert_describes(pcimage.pca(signed), large[:, 1:])

@@ -1,19 +1,18 @@
 //! Pixels that are already in memory: how they are laid out, and what is known of their bands.
 
+mod described;
 mod pixel_axes;
 mod source;
-mod variable;
 
 use xxhash_rust::xxh3::Xxh3;
 
 pub use self::pixel_axes::PixelAxes;
-pub use self::source::ArraySource;
-pub use self::variable::{BandCoordinate, Variable};
-use crate::band::{Description, Role};
+pub use self::source::MemorySource;
+use crate::band::Description;
 use crate::error::{Result, refuse};
 use crate::message::Message;
 use crate::number::{Number, SampleType, Units};
-use crate::raster::{Crs, Grid, Transform};
+use crate::raster::{CfDataset, Crs, DescribedVariable, Grid, MissingValues, Transform};
 use crate::select::{BandInfo, BandNumber, SkipReason};
 
 /// A borrowed slice of samples, in its own type. NaN and infinity mark missing pixels.
@@ -44,6 +43,8 @@ struct ArrayPart<'a> {
     is_interleaved: bool,
     /// Not zero where a sample is missing; laid out as the samples are.
     mask: Option<&'a [u8]>,
+    /// What its attributes rule out, besides the bands' own no-data value.
+    missing: Option<MissingValues>,
     bands: Vec<ArrayBand>,
 }
 
@@ -53,16 +54,15 @@ struct ArrayBand {
     number: Option<BandNumber>,
     description: Description,
     units: Units,
-    /// The stored values that stand for no measurement.
-    missing: Vec<f64>,
-    /// The least and the greatest stored value that is one.
-    valid_range: Option<[f64; 2]>,
+    no_data: Option<f64>,
+    /// On the list of bad bands.
+    is_bad: bool,
 }
 
 impl Default for ArrayBand {
     fn default() -> Self {
         let description = Description::default();
-        Self { name: None, number: None, description, units: Units::PLAIN, missing: Vec::new(), valid_range: None }
+        Self { name: None, number: None, description, units: Units::PLAIN, no_data: None, is_bad: false }
     }
 }
 
@@ -78,6 +78,7 @@ impl<'a> Array<'a> {
             sample_type: T::TYPE,
             is_interleaved: false,
             mask: None,
+            missing: None,
             bands: vec![ArrayBand::default(); bands],
         };
         let grid = Grid::new(width, height, None, Crs::default());
@@ -114,7 +115,7 @@ impl<'a> Array<'a> {
     #[must_use]
     pub fn with_no_data(mut self, value: f64) -> Self {
         for band in self.bands_mut() {
-            band.missing = vec![value];
+            band.no_data = Some(value);
         }
         self
     }
@@ -131,21 +132,35 @@ impl<'a> Array<'a> {
         Ok(self)
     }
 
-    /// Takes the bands' names, scale, fill, wavelengths and times from metadata, as those of a netCDF file are taken.
+    /// Takes the bands' names, scale, fill, wavelengths and times from metadata, as those of a netCDF file are taken,
+    /// and an image's place on the map too. The metadata has one variable for each array that was stacked.
     ///
     /// ```
-    /// use pcimage::{Array, Variable};
+    /// use pcimage::{Array, Attribute, CfDataset, CfVariable};
     ///
-    /// let attributes = [("scale_factor", "0.5"), ("_FillValue", "-1")].map(|(key, value)| (key.into(), value.into()));
-    /// let packed = Variable { attributes: attributes.into(), ..Variable::default() };
-    /// let array = Array::matrix(&[2, 4, 9, -1, 8, 2, 2, 5], 2)?.described(&packed)?;
+    /// let mut packed = CfVariable { dimensions: vec![("band".into(), 2), ("site".into(), 4)], ..Default::default() };
+    /// packed.attributes.insert("scale_factor".into(), Attribute::Floats(vec![0.5]));
+    /// packed.attributes.insert("_FillValue".into(), Attribute::Integers(vec![-1.0]));
+    /// let metadata = CfDataset { variables: vec![packed], ..Default::default() };
+    /// let array = Array::matrix(&[2, 4, 9, -1, 8, 2, 2, 5], 2)?.described(&metadata)?;
     /// assert_eq!(pcimage::pca(array, &Default::default())?.mean(), [2.5, 2.0]);
     /// # Ok::<(), pcimage::Error>(())
     /// ```
-    pub fn described(mut self, variable: &Variable) -> Result<Self> {
-        let described = variable.bands(self.band_count())?;
-        for (band, described) in self.bands_mut().zip(described) {
-            *band = described;
+    pub fn described(mut self, metadata: &CfDataset) -> Result<Self> {
+        let pixel_dimensions = if self.is_image { 2 } else { 1 };
+        let slices: Vec<_> = self.parts.iter().map(|part| (part.sample_type, part.bands.len())).collect();
+        let variables = metadata.variables.iter().zip(metadata.describe(&slices, pixel_dimensions)?);
+        for (part, (variable, DescribedVariable { bands, missing })) in self.parts.iter_mut().zip(variables) {
+            part.bands = described::bands(metadata, variable, bands, pixel_dimensions);
+            part.missing = Some(missing);
+        }
+        if self.is_image
+            && let Some(grid) = metadata.grid()?
+        {
+            if grid.window() != self.grid.window() {
+                refuse!(usage: "the array and its coordinates differ in size");
+            }
+            self.grid = grid;
         }
         Ok(self)
     }
@@ -205,24 +220,18 @@ impl<'a> Array<'a> {
 
     /// `letter` starts the names of unnamed bands, and `before` bands precede these.
     pub(crate) fn candidates(&self, letter: char, before: usize) -> Vec<BandInfo> {
-        let is_cube = |part: &ArrayPart| part.bands.len() > 1 && part.bands[0].description.wavelength.is_some();
-        let has_cube = self.parts.iter().any(is_cube);
         let mut candidates = Vec::new();
-        for part in &self.parts {
-            for band in &part.bands {
-                let place = candidates.len() + 1;
-                let mut candidate = BandInfo::named(band.name.clone().unwrap_or_else(|| format!("{letter}{place}")));
-                candidate.number = band.number;
-                candidate.band.position = Some(before + place);
-                candidate.band.description = band.description.clone();
-                let is_beside_cube = has_cube && band.description.wavelength.is_none();
-                if !band.description.role.is_measurement() {
-                    candidate.skip = Some((SkipReason::Name, band.description.role.to_string()));
-                } else if is_beside_cube {
-                    candidate.skip = Some((SkipReason::Name, Role::Auxiliary.to_string()));
-                }
-                candidates.push(candidate);
+        for (band, place) in self.parts.iter().flat_map(|part| &part.bands).zip(1..) {
+            let mut candidate = BandInfo::named(band.name.clone().unwrap_or_else(|| format!("{letter}{place}")));
+            candidate.number = band.number;
+            candidate.band.position = Some(before + place);
+            candidate.band.description = band.description.clone();
+            if band.is_bad {
+                candidate.skip = Some((SkipReason::Flag, "flagged bad".into()));
+            } else if !band.description.role.is_measurement() {
+                candidate.skip = Some((SkipReason::Name, band.description.role.to_string()));
             }
+            candidates.push(candidate);
         }
         candidates
     }

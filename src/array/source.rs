@@ -1,17 +1,17 @@
 //! The chosen bands of one or two arrays as a source of chunks.
 
-use super::{Array, ArrayBand, ArrayPart};
+use super::{Array, ArrayPart};
 use crate::buffer::Buffer;
 use crate::chunk::{ChunkMut, Format, Plane};
 use crate::error::Result;
 use crate::kernel::{Invalid, Strided, vectorised};
-use crate::message::{Message, message};
-use crate::number::{Number, Units, with_type};
+use crate::message::Message;
+use crate::number::Units;
 use crate::options::NoData;
 use crate::stream::{Layout, PixelCounts, Reader, Source, ValidMaskBuilder};
 use crate::window::{Tiling, Window};
 
-pub struct ArraySource<'a> {
+pub struct MemorySource<'a> {
     /// One line for each decision.
     pub decisions: Vec<Message>,
     runs: Vec<BandRun<'a>>,
@@ -25,7 +25,7 @@ struct BandRun<'a> {
     bands: Vec<usize>,
 }
 
-impl<'a> ArraySource<'a> {
+impl<'a> MemorySource<'a> {
     /// `used` counts through the bands of all the arrays. `no_data` takes the place of what they declare.
     pub fn new(arrays: &'a [Array<'a>], used: &[usize], no_data: Option<NoData>) -> Result<Self> {
         for other in &arrays[1..] {
@@ -46,27 +46,15 @@ impl<'a> ArraySource<'a> {
             format.sample_types.push(part.sample_type);
             format.units.push(part.bands[band].units);
         }
-        let used_bands = || used.iter().map(|&index| &all[index].0.bands[all[index].1]);
-        if used_bands().any(|band| band.units != Units::PLAIN) {
-            decisions.push("Applied the scale_factor and add_offset of the attributes".into());
-        }
-        if no_data.is_none() && used_bands().any(|band| band.valid_range.is_some()) {
-            decisions
-                .push(message!("Values outside the attributes' valid range are no-data (" [nodata] " overrides that)"));
+        if format.units.iter().any(|&units| units != Units::PLAIN) {
+            decisions.push("Applied the scale and offset in the attributes".into());
         }
 
         let tiling = Tiling::runs(arrays[0].grid.width, arrays[0].grid.height, format.chunk_pixels());
-        // A byte for each sample's mask, and three masks of the whole chunk.
-        let reader_bytes = (format.bands() + 3) * tiling.largest().0 * tiling.largest().1;
+        // A byte for each sample's mask, and two masks of the whole chunk.
+        let reader_bytes = (format.bands() + 2) * tiling.largest().0 * tiling.largest().1;
         let layout = Layout { tiling, format, cheap: true, sequential: false, shared_bytes: 0, reader_bytes };
         Ok(Self { decisions, runs, no_data, layout })
-    }
-
-    fn invalid_values(&self, band: &ArrayBand) -> Invalid {
-        match self.no_data {
-            Some(given) => Invalid::of([given.value()]),
-            None => Invalid::of(band.missing.iter().copied().map(Some)),
-        }
     }
 }
 
@@ -83,22 +71,21 @@ impl BandRun<'_> {
     }
 }
 
-impl Source for ArraySource<'_> {
+impl Source for MemorySource<'_> {
     fn layout(&self) -> &Layout {
         &self.layout
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
         let valid_mask = ValidMaskBuilder::default();
-        Box::new(ArrayReader { source: self, valid_mask, masks: Buffer::default(), in_range: Buffer::default() })
+        Box::new(ArrayReader { source: self, valid_mask, masks: Buffer::default() })
     }
 }
 
 struct ArrayReader<'a> {
-    source: &'a ArraySource<'a>,
+    source: &'a MemorySource<'a>,
     valid_mask: ValidMaskBuilder,
     masks: Buffer,
-    in_range: Buffer,
 }
 
 impl Reader for ArrayReader<'_> {
@@ -119,18 +106,15 @@ impl Reader for ArrayReader<'_> {
                 }
             }
 
-            for (slot, bytes) in planes.iter().enumerate() {
-                let band = &run.part.bands[run.bands[slot]];
-                let plane = Plane { sample_type: run.part.sample_type, bytes };
-                let unmasked = masks.get(slot).map(|mask| &mask[..]);
-                let mut in_range = None;
-                if let Some(range) = band.valid_range.filter(|_| self.source.no_data.is_none()) {
-                    let marks = self.in_range.sized(pixels);
-                    mark_in_range(plane, range, marks);
-                    in_range = Some(&marks[..]);
+            let ArrayPart { sample_type, ref missing, .. } = *run.part;
+            for (slot, bytes) in planes.iter_mut().enumerate() {
+                let no_data = self.source.no_data.map_or(run.part.bands[run.bands[slot]].no_data, NoData::value);
+                if let (Some(missing), None) = (missing, self.source.no_data) {
+                    missing.replace(bytes, sample_type);
                 }
-                let invalid = self.source.invalid_values(band);
-                self.valid_mask.add(first_slot + slot, plane, invalid, &[unmasked, in_range], chunk.valid);
+                let unmasked = masks.get(slot).map(|mask| &mask[..]);
+                let plane = Plane { sample_type, bytes };
+                self.valid_mask.add(first_slot + slot, plane, Invalid::of([no_data]), &[unmasked], chunk.valid);
             }
             first_slot += run.bands.len();
         }
@@ -143,14 +127,6 @@ fn mark_zeros(mask: &mut [u8]) {
     vectorised!({
         for mark in mask {
             *mark = u8::from(*mark == 0);
-        }
-    });
-}
-
-fn mark_in_range(plane: Plane, [least, greatest]: [f64; 2], marks: &mut [u8]) {
-    with_type!(plane.sample_type, T => {
-        for (mark, sample) in marks.iter_mut().zip(plane.samples::<T>()) {
-            *mark = u8::from((least..=greatest).contains(&sample.to_f64()));
         }
     });
 }

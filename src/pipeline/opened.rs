@@ -6,7 +6,7 @@ use faer::Mat;
 
 use super::Input;
 use super::folder::Origins;
-use crate::array::{Array, ArraySource};
+use crate::array::{Array, MemorySource};
 use crate::error::{Error, Result, refuse};
 use crate::message::Message;
 use crate::model::ReadSettings;
@@ -15,13 +15,13 @@ use crate::raster::Grid;
 use crate::scene::{Catalogue, Scene};
 use crate::select::AvailableBands;
 use crate::stream::{MAX_BANDS, Resources, Source};
-use crate::table::{Rows, Table, is_table, read_matrix};
+use crate::table::{InputTable, TableSource, is_table, read_matrix};
 use crate::words::{counted, listed};
 
 /// The inputs, opened but not yet read.
 pub enum Opened<'a> {
     Rasters(Box<Catalogue>),
-    Table(Box<Table>, PathBuf),
+    Table(Box<InputTable>, PathBuf),
     Arrays(Vec<Array<'a>>, AvailableBands),
     Matrix { available: AvailableBands, matrix: Mat<f64>, n: Option<u64>, path: PathBuf },
 }
@@ -29,8 +29,8 @@ pub enum Opened<'a> {
 /// Some bands of the inputs, ready to be read.
 pub enum Data<'a> {
     Scene(Box<Scene<'a>>),
-    Table(Box<Rows<'a>>),
-    Arrays(ArraySource<'a>, &'a Array<'a>),
+    Table(Box<TableSource<'a>>),
+    Arrays(MemorySource<'a>, &'a Array<'a>),
 }
 
 impl<'a> Opened<'a> {
@@ -73,7 +73,7 @@ impl<'a> Opened<'a> {
         let tables: Vec<&PathBuf> = sets.iter().filter(are_tables).flat_map(|paths| paths.iter()).collect();
         match (&tables[..], sets.len()) {
             ([], _) => Ok(Self::Rasters(Box::new(Catalogue::open(sets, options, resources)?))),
-            ([path], 1) => Ok(Self::Table(Box::new(Table::open(path, options, resources)?), path.into())),
+            ([path], 1) => Ok(Self::Table(Box::new(InputTable::open(path, options, resources)?), path.into())),
             _ => {
                 let names = listed(tables.iter().map(|path| path.to_string_lossy()), 4);
                 refuse!(usage:
@@ -181,8 +181,10 @@ impl<'a> Opened<'a> {
             Self::Rasters(catalogue) => {
                 Data::Scene(Box::new(Scene::new(catalogue, used, no_data, settings, options, resources)?))
             }
-            Self::Table(table, _) => Data::Table(Box::new(Rows::new(table, used, no_data.and_then(NoData::value)))),
-            Self::Arrays(arrays, _) => Data::Arrays(ArraySource::new(arrays, used, no_data)?, &arrays[0]),
+            Self::Table(table, _) => {
+                Data::Table(Box::new(TableSource::new(table, used, no_data.and_then(NoData::value))))
+            }
+            Self::Arrays(arrays, _) => Data::Arrays(MemorySource::new(arrays, used, no_data)?, &arrays[0]),
             Self::Matrix { .. } => refuse!(usage: "this needs observations, not a matrix"),
         })
     }

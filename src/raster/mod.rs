@@ -35,7 +35,9 @@ pub use band_reader::{BandReader, ReadScratch};
 pub use call::CacheLimit;
 pub use convert::{Encoder, ImageFormat};
 pub use crs::Crs;
-pub use cube::{Attributes, Container, CubeChoice, Variable};
+pub use cube::{
+    Attribute, Attributes, CfDataset, CfVariable, Container, CubeChoice, DescribedVariable, MissingValues, Variable,
+};
 pub use describe::Raster;
 pub use envi::EnviHeader;
 pub use geotiff_writer::GeoTiffWriter;

@@ -11,12 +11,15 @@ use crate::select::{BandInfo, SkipReason};
 /// In fewer rows than this, measurements rise by one too easily.
 const LEAST_NUMBERED_ROWS: usize = 8;
 
+/// Wavelengths rise from row to row, but for the few steps back where two detectors overlap.
+const RISING_SHARE: f64 = 0.9;
+
 /// Why a column that holds nothing is skipped.
 pub const EMPTY: &str = "empty";
 
 /// What the numbers of a column have done so far.
 #[derive(Clone)]
-struct Pattern {
+struct ColumnPattern {
     is_blank: bool,
     numbers: usize,
     are_whole: bool,
@@ -26,7 +29,7 @@ struct Pattern {
     previous: Option<f64>,
 }
 
-impl Pattern {
+impl ColumnPattern {
     const NEW: Self = Self { is_blank: true, numbers: 0, are_whole: true, rise_by_one: true, rises: 0, previous: None };
 
     fn add(&mut self, number: Option<f64>) {
@@ -49,7 +52,7 @@ impl Pattern {
             (!self.is_blank).then_some("labels")
         } else if self.are_whole && names_identifiers(title) {
             Some("labels, by its name")
-        } else if names_wavelengths(title) && 10 * (self.rises + 1) >= 9 * self.numbers {
+        } else if names_wavelengths(title) && (self.rises + 1) as f64 >= RISING_SHARE * self.numbers as f64 {
             Some("wavelengths")
         } else if self.are_whole && counts_rows {
             Some("labels: it rises by one each row")
@@ -85,8 +88,8 @@ pub fn describe(head: &Head, body: &Body, summaries: &[RowPlace]) -> Result<Vec<
     Ok(columns)
 }
 
-fn patterns(body: &Body, width: usize, blocks: &[usize], summaries: &[RowPlace]) -> Result<Vec<Pattern>> {
-    let mut patterns = vec![Pattern::NEW; width];
+fn patterns(body: &Body, width: usize, blocks: &[usize], summaries: &[RowPlace]) -> Result<Vec<ColumnPattern>> {
+    let mut patterns = vec![ColumnPattern::NEW; width];
     for &block in blocks {
         for pattern in &mut patterns {
             pattern.previous = None;

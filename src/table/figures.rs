@@ -6,6 +6,9 @@ const SUM_TOLERANCE: f64 = 0.002;
 /// An ordinary row agrees with a statistic less often than this, or the agreement shows nothing.
 const COINCIDENCE: f64 = 1e-4;
 
+/// Fewer cells than this add up to a later row too easily.
+const LEAST_SUMMED_CELLS: usize = 8;
+
 /// A number as a table prints it.
 #[derive(Clone, Copy)]
 pub struct Printed {
@@ -134,7 +137,7 @@ impl RowFigures {
     /// Whether a row holds the sums, in a way that small counts do not by chance.
     pub fn plainly_sum_to(&self, row: &[Option<Printed>]) -> bool {
         let is_sum = |figures: Figures, number: Printed| figures.sums_to(number) && figures.is_dwarfed_by(number.value);
-        let has_evidence = self.beside(row).count() * self.rows >= 8;
+        let has_evidence = self.beside(row).count() * self.rows >= LEAST_SUMMED_CELLS;
         has_evidence && self.holds_for_most(row, is_sum)
     }
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::Table;
+use super::InputTable;
 use super::body::Body;
 use super::cell::Notation;
 use super::columns::EMPTY;
@@ -25,7 +25,7 @@ use crate::select::{AvailableBands, BandInfo, SkipReason};
 use crate::stream::Resources;
 use crate::words::{counted, grouped};
 
-pub fn read(path: &Path, options: &Options, resources: &Resources) -> Result<Table> {
+pub fn read(path: &Path, options: &Options, resources: &Resources) -> Result<InputTable> {
     let text_options = [
         ("transpose", options.transpose),
         ("delimiter", options.delimiter.is_some()),
@@ -45,7 +45,7 @@ pub fn read(path: &Path, options: &Options, resources: &Resources) -> Result<Tab
     let titles: Vec<String> = columns.iter().map(|column| column.band.name.clone()).collect();
     let dialect = Dialect { delimiter: Delimiter::TAB, notation: Notation::Known(Decimal::Point) };
     let index = Index::build(&text, dialect.delimiter, 0, titles.len(), &resources.workers)?;
-    Ok(Table {
+    Ok(InputTable {
         available: AvailableBands::new(vec![columns], Vec::new()),
         decisions: Vec::new(),
         body: Body { text, dialect, index },

@@ -2,7 +2,7 @@
 //!
 //! Every kind of file becomes text with a known dialect (`file`). Its first rows show the header (`head`), an index cuts
 //! the rest into blocks (`index`), and a look at those finds the summary rows and the label columns (`summaries`,
-//! `columns`). Workers then parse the blocks side by side (`rows`). What can be read in two ways is refused, with the
+//! `columns`). Workers then parse the blocks side by side (`source`). What can be read in two ways is refused, with the
 //! option that settles it.
 
 mod body;
@@ -19,8 +19,8 @@ mod matrix;
 mod numeric_header;
 mod options;
 mod quotes;
-mod rows;
 mod scores;
+mod source;
 mod split;
 mod spreadsheet;
 mod summaries;
@@ -33,8 +33,8 @@ use std::path::{Path, PathBuf};
 
 pub use matrix::read_matrix;
 pub use options::{Decimal, Delimiter, HeaderLine};
-pub use rows::Rows;
 pub use scores::ScoresFile;
+pub use source::TableSource;
 pub use split::{Cells, for_each_row};
 
 use self::body::{Body, RowPlace};
@@ -54,7 +54,7 @@ pub fn is_table(path: &Path) -> bool {
 }
 
 /// A table whose layout is known, and whose rows are yet to be read.
-pub struct Table {
+pub struct InputTable {
     /// One candidate per column.
     pub available: AvailableBands,
     /// One line for each decision.
@@ -70,7 +70,7 @@ pub struct Table {
     summaries: Vec<RowPlace>,
 }
 
-impl Table {
+impl InputTable {
     pub fn open(path: &Path, options: &Options, resources: &Resources) -> Result<Self> {
         if FileKind::of(path) == Some(FileKind::SpectralLibrary) {
             return library::read(path, options, resources);

@@ -7,6 +7,12 @@ use super::vocabulary::{SummaryHint, names_labels, names_wavelengths, summary_hi
 const LEAST_YEAR_OR_WAVELENGTH: f64 = 300.0;
 /// A value this many ranges beyond its column is no member of it.
 const FAR: f64 = 10.0;
+/// Columns of years are at most a decade apart.
+const LONGEST_STEP_IN_YEARS: f64 = 10.0;
+/// The share by which the steps between a spectrometer's wavelengths vary.
+const STEP_TOLERANCE: f64 = 0.1;
+/// The share by which a total may differ from the sum of rounded figures.
+const TOTAL_TOLERANCE: f64 = 0.01;
 /// This many values do not come in order by chance.
 const LONG_RUN: usize = 16;
 /// This many rows show a column's range.
@@ -51,31 +57,7 @@ pub fn judge(row: &SampleRow, below: &[SampleRow], numeric: &[usize], has_names:
     if is_ordered && row.values.len() >= LONG_RUN && !row.others_are_ordered() {
         return if is_evenly_spaced(&row.values) || row.is_beyond(FAR) { Verdict::Header } else { Verdict::Unclear };
     }
-    if below.len() < ENOUGH_ROWS / 2 {
-        return Verdict::Observation;
-    }
-    // Markers of missing values are far out too, but they are all alike.
-    let could_be_wavelengths = row.values.iter().all(|&value| value > 0.0) && row.values[0] != row.values[1];
-    let is_series = is_ordered && row.values.len() > 2;
-    if could_be_wavelengths && row.is_beyond(FAR) {
-        return match (is_series, label.is_empty()) {
-            (true, true) => Verdict::Header,
-            (false, false) => Verdict::Observation,
-            _ if below.len() >= ENOUGH_ROWS => Verdict::Unclear,
-            _ => Verdict::Observation,
-        };
-    }
-    if is_series && label.is_empty() && below.len() >= ENOUGH_ROWS {
-        let is_whole_over_fractions = row.is_whole() && row.is_over_fractions();
-        let is_telling = row.is_large() || (row.counts() && row.values.len() > 3);
-        if row.has_blank_corner && (is_telling || row.is_beyond(0.0)) {
-            return Verdict::Header;
-        }
-        if (could_be_wavelengths && row.is_beyond(1.0)) || (is_whole_over_fractions && is_telling) {
-            return Verdict::Unclear;
-        }
-    }
-    Verdict::Observation
+    row.verdict_by_range()
 }
 
 impl<'a> Comparison<'a> {
@@ -101,6 +83,35 @@ impl<'a> Comparison<'a> {
         })
     }
 
+    /// For a row that only its distance from the others can tell from them.
+    fn verdict_by_range(&self) -> Verdict {
+        let is_unlabelled = self.label.is_none_or(str::is_empty);
+        let is_series = is_ordered(&self.values) && self.values.len() > 2;
+        // Markers of missing values are far out too, but they are all alike.
+        let could_be_wavelengths = self.values.iter().all(|&value| value > 0.0) && self.values[0] != self.values[1];
+        let is_far_out = could_be_wavelengths && self.is_beyond(FAR);
+        if is_far_out && is_series && is_unlabelled && self.below.len() >= ENOUGH_ROWS / 2 {
+            return Verdict::Header;
+        }
+        if self.below.len() < ENOUGH_ROWS {
+            return Verdict::Observation;
+        }
+        if is_far_out && (is_series || is_unlabelled) {
+            return Verdict::Unclear;
+        }
+        if !is_series || !is_unlabelled {
+            return Verdict::Observation;
+        }
+
+        let is_telling = self.is_large() || (self.counts() && self.values.len() > 3);
+        if self.has_blank_corner && (is_telling || self.is_beyond(0.0)) {
+            return Verdict::Header;
+        }
+        let is_outside = could_be_wavelengths && self.is_beyond(1.0);
+        let is_whole_over_fractions = is_telling && self.is_whole() && self.is_over_fractions();
+        if is_outside || is_whole_over_fractions { Verdict::Unclear } else { Verdict::Observation }
+    }
+
     /// The forms in which an ordered row of numbers is commonly a table's only header.
     fn is_usual_header(&self) -> bool {
         let is_series = self.is_whole() && is_evenly_spaced(&self.values);
@@ -112,13 +123,16 @@ impl<'a> Comparison<'a> {
         if self.is_over_fractions() && self.counts() && (self.values[0] == 0.0 || self.values.len() > 3) {
             return true;
         }
-        let is_like_years = is_series && has_text_labels && (self.values[1] - self.values[0]).abs() <= 10.0;
+        let is_like_years =
+            is_series && has_text_labels && (self.values[1] - self.values[0]).abs() <= LONGEST_STEP_IN_YEARS;
         self.is_large() && (self.is_beyond(FAR) || (is_series && self.is_over_fractions()) || is_like_years)
     }
 
     /// Totals at the top of a table are far out too.
     fn holds_totals(&self) -> bool {
-        let is_sum = |(&value, &column): (&f64, &usize)| (value / self.column(column).sum::<f64>() - 1.0).abs() < 0.01;
+        let is_sum = |(&value, &column): (&f64, &usize)| {
+            (value / self.column(column).sum::<f64>() - 1.0).abs() < TOTAL_TOLERANCE
+        };
         self.values.iter().zip(self.columns).all(is_sum)
     }
 
@@ -181,7 +195,7 @@ fn is_evenly_spaced(values: &[f64]) -> bool {
     let mut steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
     steps.sort_by(f64::total_cmp);
     let usual = steps[steps.len() / 2];
-    let tolerance = if values.len() >= LONG_RUN { 0.1 * usual.abs() } else { 0.0 };
+    let tolerance = if values.len() >= LONG_RUN { STEP_TOLERANCE * usual.abs() } else { 0.0 };
     let uneven = steps.iter().filter(|&&step| (step - usual).abs() > tolerance).count();
     uneven <= steps.len() / LONG_RUN
 }

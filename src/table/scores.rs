@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::{Rows, quotes};
+use super::{TableSource, quotes};
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 
@@ -16,7 +16,7 @@ const BYTES_PER_SCORE: usize = 21;
 /// Workers format their blocks side by side, and the blocks are written in order.
 pub struct ScoresFile<'a> {
     /// `None` for an array, which has no labels.
-    rows: Option<&'a Rows<'a>>,
+    rows: Option<&'a TableSource<'a>>,
     /// The table's columns that are copied.
     labels: Vec<usize>,
     shown: String,
@@ -72,7 +72,7 @@ impl CsvLines {
 }
 
 impl<'a> ScoresFile<'a> {
-    pub fn create(path: &Path, shown: String, rows: Option<&'a Rows<'a>>, names: &[&str]) -> Result<Self> {
+    pub fn create(path: &Path, shown: String, rows: Option<&'a TableSource<'a>>, names: &[&str]) -> Result<Self> {
         let mut header = CsvLines::default();
         let mut labels = Vec::new();
         if let Some(rows) = rows {

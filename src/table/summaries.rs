@@ -253,15 +253,12 @@ impl Walk {
             return if is_note { RowKind::LikelyNote } else { RowKind::Observation };
         }
         let numbers = &row.numbers[..];
+        // A label that observations bear too proves nothing by itself.
         let hint = if self.categories.contains(&row.label) { SummaryHint::None } else { row.hint };
-        let is_proved_by = |above: &RowFigures| match row.hint {
-            SummaryHint::None => above.plainly_sum_to(numbers),
-            SummaryHint::Possible => above.plainly_sum_to(numbers) || above.plainly_average_to(numbers),
-            SummaryHint::Plain => {
-                (hint == row.hint && above.sum_to(numbers))
-                    || above.plainly_sum_to(numbers)
-                    || above.plainly_average_to(numbers)
-            }
+        let is_proved_by = |above: &RowFigures| {
+            above.plainly_sum_to(numbers)
+                || (hint == SummaryHint::Plain && above.sum_to(numbers))
+                || (row.hint != SummaryHint::None && above.plainly_average_to(numbers))
         };
         if is_proved_by(&self.all) || is_proved_by(&self.group) {
             return RowKind::Summary;
@@ -293,6 +290,7 @@ impl Walk {
     fn total_near_end(&self) -> Option<RowPlace> {
         let is_last = self.summaries.last().map(|row| row.place) == self.last_total;
         let after = self.group.rows;
+        // A last group without its subtotal is about as long as the others.
         let are_few = after > 0 && after < LONGEST_FOOTER && 4 * after < self.all.rows;
         self.last_total.filter(|_| is_last && are_few)
     }

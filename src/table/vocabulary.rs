@@ -1,132 +1,51 @@
 //! The words by which people mark a table's parts: label columns, rows of units, wavelengths and summaries.
 
+/// A list with spaces between its entries. An entry of several words has underscores between them.
+struct Words(&'static str);
+
+impl Words {
+    fn contains(&self, entry: &str) -> bool {
+        self.0.split(' ').any(|own| own == entry)
+    }
+}
+
 /// Whole numbers under one of these names tell observations apart, and measure nothing.
-const LABEL_NAMES: &[&str] = &[
-    "case",
-    "category",
-    "cluster",
-    "date",
-    "day",
-    "doy",
-    "fold",
-    "group",
-    "index",
-    "idx",
-    "month",
-    "nr",
-    "obs",
-    "observation",
-    "plot",
-    "rep",
-    "replicate",
-    "row",
-    "rownames",
-    "sample",
-    "site",
-    "station",
-    "subject",
-    "target",
-    "week",
-    "year",
-    "yr",
-    "zip",
-];
+const LABEL_NAMES: Words = Words(
+    "case category cluster date day doy fold group index idx month nr obs observation plot rep replicate row \
+     rownames sample site station subject target week year yr zip",
+);
 
 /// The same, also as the last word of a name such as `land cover class`.
-const LABEL_ENDINGS: &[&str] = &[
-    "class",
-    "classvalue",
-    "code",
-    "fid",
-    "fips",
-    "geoid",
-    "gid",
-    "id",
-    "ids",
-    "label",
-    "labels",
-    "objectid",
-    "oid",
-    "pointid",
-    "uid",
-];
+const LABEL_ENDINGS: Words =
+    Words("class classvalue code fid fips geoid gid id ids label labels objectid oid pointid uid");
 
 /// Further names of a column of text labels.
-const TEXT_LABEL_NAMES: &[&str] =
-    &["band", "city", "country", "item", "name", "names", "region", "species", "spectrum", "state", "time", "variable"];
+const TEXT_LABEL_NAMES: Words = Words("band city country item name names region species spectrum state time variable");
 
-const WAVELENGTH_WORDS: &[&str] = &[
-    "fwhm",
-    "lambda",
-    "nanometers",
-    "nanometres",
-    "micrometers",
-    "micrometres",
-    "microns",
-    "wavelength",
-    "wavelengths",
-    "wavenumber",
-    "wavenumbers",
-    "wellenlänge",
-    "wl",
-    "wvl",
-    "λ",
-];
+const WAVELENGTH_WORDS: Words = Words(
+    "fwhm lambda nanometers nanometres micrometers micrometres microns wavelength wavelengths wavenumber \
+     wavenumbers wellenlänge wl wvl λ",
+);
 
-const UNITS: &[&str] = &[
-    "-", "a", "c", "cm", "cm2", "cm3", "count", "counts", "d", "day", "days", "db", "deg", "degc", "degrees", "dn",
-    "eur", "f", "ft", "g", "h", "ha", "hours", "hpa", "hz", "in", "inches", "j", "k", "kcal", "kg", "kj", "km", "km2",
-    "kpa", "kw", "kwh", "l", "lb", "lbs", "m", "m2", "m3", "mbar", "meters", "metres", "mg", "min", "ml", "mm", "mol",
-    "mpa", "ms", "mv", "n", "nm", "ntu", "pa", "percent", "ppb", "ppm", "ppt", "psu", "s", "sec", "t", "um",
-    "unitless", "usd", "v", "w", "y", "year", "years", "yr", "µg", "µm", "μg", "μm", "$", "€", "£",
-];
+const UNITS: Words = Words(
+    "- a c cm cm2 cm3 count counts d day days db deg degc degrees dn eur f ft g h ha hours hpa hz in inches j \
+     k kcal kg kj km km2 kpa kw kwh l lb lbs m m2 m3 mbar meters metres mg min ml mm mol mpa ms mv n nm ntu pa \
+     percent ppb ppm ppt psu s sec t um unitless usd v w y year years yr µg µm μg μm $ € £",
+);
 
 /// A unit such as `mg/L` is no longer than this.
 const LONGEST_UNIT: usize = 12;
 
 /// A row under one of these labels sums up others.
-const SUMMARY_LABELS: &[&str] = &[
-    "average",
-    "averages",
-    "avg",
-    "durchschnitt",
-    "gesamt",
-    "grand mean",
-    "grand total",
-    "insgesamt",
-    "mean",
-    "means",
-    "median",
-    "mittelwert",
-    "moyenne",
-    "promedio",
-    "somme",
-    "standard deviation",
-    "std dev",
-    "stddev",
-    "stdev",
-    "subtotal",
-    "sum",
-    "suma",
-    "summe",
-    "totaal",
-    "total",
-    "totale",
-    "totals",
-    "variance",
-    "всего",
-    "итого",
-    "合计",
-    "合計",
-    "总计",
-    "平均",
-];
+const SUMMARY_LABELS: Words = Words(
+    "average averages avg durchschnitt gesamt grand_mean grand_total insgesamt mean means median mittelwert \
+     moyenne promedio somme standard_deviation std_dev stddev stdev subtotal sum suma summe totaal total \
+     totale totals variance всего итого 合计 合計 总计 平均",
+);
 
 /// These may too, but `Max` is also a name and `SD` a state.
-const POSSIBLE_SUMMARY_WORDS: &[&str] = &[
-    "all", "count", "cv", "max", "maximum", "media", "min", "minimum", "mode", "n", "overall", "q1", "q3", "range",
-    "s d", "sd", "se", "sem", "std", "var",
-];
+const POSSIBLE_SUMMARY_WORDS: Words =
+    Words("all count cv max maximum media min minimum mode n overall q1 q3 range s_d sd se sem std var");
 
 /// The words of a name in lower case, without anything in brackets. `plotID` and `plot_id` both give `plot` and `id`.
 fn words(name: &str) -> Vec<String> {
@@ -150,9 +69,9 @@ pub fn names_identifiers(name: &str) -> bool {
     match words[..] {
         // In capitals it is nitric oxide.
         ["no"] => !name.starts_with("NO"),
-        [name] | [name, "no" | "nr" | "number"] if LABEL_NAMES.contains(&name) => true,
+        [name] | [name, "no" | "nr" | "number"] if LABEL_NAMES.contains(name) => true,
         ["id" | "fid", ..] | ["system", "index"] => true,
-        [.., last] => LABEL_ENDINGS.contains(&last),
+        [.., last] => LABEL_ENDINGS.contains(last),
         [] => false,
     }
 }
@@ -160,7 +79,7 @@ pub fn names_identifiers(name: &str) -> bool {
 /// Whether this is what a column of labels of any kind is commonly called.
 pub fn names_labels(name: &str) -> bool {
     let is_bare = name.chars().all(char::is_alphabetic);
-    is_bare && (names_identifiers(name) || TEXT_LABEL_NAMES.contains(&name.to_lowercase().as_str()))
+    is_bare && (names_identifiers(name) || TEXT_LABEL_NAMES.contains(&name.to_lowercase()))
 }
 
 /// Whether the numbers under this name are positions in a spectrum.
@@ -170,7 +89,7 @@ pub fn names_wavelengths(name: &str) -> bool {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match words[..] {
         [word] | [word, "nm" | "um" | "µm" | "μm"] | ["center" | "centre" | "central", word] => {
-            is_unit || WAVELENGTH_WORDS.contains(&word)
+            is_unit || WAVELENGTH_WORDS.contains(word)
         }
         _ => is_unit,
     }
@@ -178,11 +97,11 @@ pub fn names_wavelengths(name: &str) -> bool {
 
 pub fn is_unit(cell: &str) -> bool {
     let is_compound = cell.chars().count() <= LONGEST_UNIT && cell.contains(['/', '%', '°', '^', '²', '³', '‰']);
-    is_compound || cell.starts_with(['(', '[']) || UNITS.contains(&cell.to_lowercase().as_str())
+    is_compound || cell.starts_with(['(', '[']) || UNITS.contains(&cell.to_lowercase())
 }
 
 /// How surely a label says that its row sums up others.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum SummaryHint {
     None,
     /// Only if its values bear it out.
@@ -192,12 +111,12 @@ pub enum SummaryHint {
 
 pub fn summary_hint(label: &str) -> SummaryHint {
     let words = words(label);
-    let phrase = words.join(" ");
-    if SUMMARY_LABELS.contains(&phrase.as_str()) {
+    let phrase = words.join("_");
+    if SUMMARY_LABELS.contains(&phrase) {
         SummaryHint::Plain
-    } else if POSSIBLE_SUMMARY_WORDS.contains(&phrase.as_str())
+    } else if POSSIBLE_SUMMARY_WORDS.contains(&phrase)
         || label.ends_with('%')
-        || words.iter().any(|word| SUMMARY_LABELS.contains(&word.as_str()))
+        || words.iter().any(|word| SUMMARY_LABELS.contains(word))
     {
         SummaryHint::Possible
     } else {

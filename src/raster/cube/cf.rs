@@ -11,7 +11,7 @@ use crate::raster::time::{cf_times, iso_time};
 
 const SOURCE: &str = "CF attributes";
 /// The names, in lower case, of the lists that run along the bands.
-const WAVELENGTH_NAMES: [&str; 8] = [
+const WAVELENGTH_NAMES: [&str; 9] = [
     "wavelength",
     "wavelengths",
     "wl",
@@ -20,8 +20,9 @@ const WAVELENGTH_NAMES: [&str; 8] = [
     "band_wavelength",
     "radiation_wavelength",
     "central_wavelength",
+    "center_wavelength",
 ];
-const WIDTH_NAMES: [&str; 3] = ["fwhm", "bandwidth", "band_width"];
+const WIDTH_NAMES: [&str; 4] = ["fwhm", "full_width_half_max", "bandwidth", "band_width"];
 const GOOD_BAND_NAMES: [&str; 2] = ["good_wavelengths", "bbl"];
 const WAVELENGTH_UNITS: [&str; 7] = ["nm", "nanometer", "nanometers", "um", "µm", "micrometer", "micrometers"];
 

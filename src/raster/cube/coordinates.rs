@@ -108,7 +108,7 @@ fn crs(variable: &Variable, mapping: Option<&Variable>) -> Option<Crs> {
     let by_code = || Crs::from_epsg(variable.attributes.number("proj:epsg")? as u32);
     let by_gdal = || match &variable.source {
         ArraySource::Gdal { store, .. } => store.crs(variable),
-        ArraySource::Flat(_) => None,
+        ArraySource::Flat(_) | ArraySource::Memory(_) => None,
     };
     ["crs_wkt", "spatial_ref"].iter().find_map(wkt).or_else(by_code).or_else(by_gdal)
 }

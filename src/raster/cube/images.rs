@@ -40,14 +40,14 @@ pub struct CubeChoice<'a> {
     pub overrides_no_data: bool,
 }
 
-struct Image<'a> {
-    variable: &'a Variable,
-    sample_type: SampleType,
-    axes: Axes,
+pub(super) struct Image<'a> {
+    pub variable: &'a Variable,
+    pub sample_type: SampleType,
+    pub axes: Axes,
 }
 
 impl Image<'_> {
-    fn bands(&self) -> usize {
+    pub fn bands(&self) -> usize {
         self.axes.bands.iter().fold(1, |count: usize, &axis| count.saturating_mul(self.variable.shape[axis]))
     }
 
@@ -163,7 +163,7 @@ impl Container {
         paths
     }
 
-    fn roles(&self, images: &[Image]) -> Vec<Role> {
+    pub(super) fn roles(&self, images: &[Image]) -> Vec<Role> {
         let coordinates = self.referenced_by(&["coordinates"]);
         let ancillary = self.referenced_by(&["ancillary_variables"]);
         let own_role = |image: &Image| {

@@ -14,6 +14,7 @@ const DEFAULT_FILL: [(SampleType, f64); 6] = [
 ];
 
 /// A band has one no-data value, so the other missing values are turned into that as they are read.
+#[derive(Clone)]
 pub struct MissingValues {
     pub no_data: Option<f64>,
     codes: Vec<f64>,

@@ -10,6 +10,7 @@ mod hdf_eos;
 mod images;
 mod lookup;
 mod matlab;
+mod memory;
 mod missing;
 mod multidim;
 mod npy;
@@ -21,8 +22,10 @@ use std::collections::HashMap;
 use std::io::Read;
 
 pub use images::CubeChoice;
+pub use memory::{CfDataset, CfVariable, DescribedVariable};
+pub use missing::MissingValues;
 pub use reader::CubeReader;
-pub use variable::{Attributes, Variable};
+pub use variable::{Attribute, Attributes, Variable};
 
 use super::Address;
 use super::integrity::check_netcdf;
@@ -39,6 +42,8 @@ enum ContainerFormat {
     /// Version 7.3.
     MatlabHdf5,
     Npy,
+    /// The metadata of arrays that are in memory.
+    Memory,
 }
 
 /// How the files of each format start. The first that matches counts.

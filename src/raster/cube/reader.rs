@@ -88,7 +88,7 @@ impl CubeReader {
     fn folded_axis(&self) -> Option<usize> {
         match self.variable.source {
             ArraySource::Gdal { folded_axis, .. } => folded_axis,
-            ArraySource::Flat(_) => None,
+            ArraySource::Flat(_) | ArraySource::Memory(_) => None,
         }
     }
 

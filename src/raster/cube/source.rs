@@ -22,6 +22,8 @@ pub enum ArraySource {
         folded_axis: Option<usize>,
     },
     Flat(FlatArray),
+    /// A list of coordinates that came with an array. It is only ever read whole.
+    Memory(Vec<f64>),
 }
 
 /// Samples that follow each other in a file.
@@ -73,6 +75,10 @@ impl ArrayPass<'_> {
                 store.read(variable, &unfolded, into)
             }
             ArraySource::Flat(array) => self.read_flat(array, part, into),
+            ArraySource::Memory(values) => {
+                into.copy_from_slice(bytemuck::cast_slice(values));
+                Ok(())
+            }
         }
     }
 

@@ -11,10 +11,14 @@ use crate::error::Result;
 use crate::number::SampleType;
 use crate::raster::Address;
 
-#[derive(Clone)]
-pub(super) enum Attribute {
+/// The value of an attribute such as `units` or `valid_range`.
+#[derive(Clone, Debug)]
+pub enum Attribute {
+    /// Text.
     Text(String),
+    /// One or more numbers of an integer type.
     Integers(Vec<f64>),
+    /// One or more numbers of a floating-point type.
     Floats(Vec<f64>),
 }
 

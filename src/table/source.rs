@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bytemuck::cast_slice_mut;
 
-use super::Table;
+use super::InputTable;
 use super::cell::{Cell, MarkEvidence, is_detection_limit, mark_evidence};
 use super::dialect::open_number;
 use super::head::{has_joined_dittos, split_thousands};
@@ -26,8 +26,8 @@ const MEMORY_PER_BYTE: usize = 5;
 /// How much of a cell an error quotes.
 const QUOTED_LENGTH: usize = 60;
 
-pub struct Rows<'a> {
-    pub table: &'a Table,
+pub struct TableSource<'a> {
+    pub table: &'a InputTable,
     pub(super) used: Vec<usize>,
     invalid: Invalid,
     layout: Layout,
@@ -41,8 +41,8 @@ struct BlockShape {
     has_empty_lines: AtomicBool,
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(table: &'a Table, used: &[usize], no_data: Option<f64>) -> Self {
+impl<'a> TableSource<'a> {
+    pub fn new(table: &'a InputTable, used: &[usize], no_data: Option<f64>) -> Self {
         let index = &table.body.index;
         let layout = Layout {
             tiling: Tiling::new(index.rows_per_block * index.blocks(), 1, (index.rows_per_block, 1)),
@@ -120,7 +120,7 @@ impl<'a> Rows<'a> {
 
 /// Refuses a row whose cells have moved into other columns. One that merely stops early lacks values.
 #[inline(never)]
-fn check_width(table: &Table, cells: &Cells) -> Result<(), Message> {
+fn check_width(table: &InputTable, cells: &Cells) -> Result<(), Message> {
     let width = table.titles.len();
     let delimiter = table.body.dialect.delimiter;
     let extra = cells.filled(width).next();
@@ -143,7 +143,7 @@ fn check_width(table: &Table, cells: &Cells) -> Result<(), Message> {
 }
 
 #[cold]
-fn not_a_number(table: &Table, cells: &Cells, column: usize) -> Message {
+fn not_a_number(table: &InputTable, cells: &Cells, column: usize) -> Message {
     let text = String::from_utf8_lossy(quotes::inside(cells.get(column)));
     let cell = shortened(&text, QUOTED_LENGTH);
     let name = &table.available.candidates[column].band.name;
@@ -160,7 +160,7 @@ fn not_a_number(table: &Table, cells: &Cells, column: usize) -> Message {
     }
 }
 
-impl Source for Rows<'_> {
+impl Source for TableSource<'_> {
     fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -171,7 +171,7 @@ impl Source for Rows<'_> {
 }
 
 struct RowReader<'a> {
-    source: &'a Rows<'a>,
+    source: &'a TableSource<'a>,
     valid_mask: ValidMaskBuilder,
 }
 

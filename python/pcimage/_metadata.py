@@ -1,0 +1,84 @@
+"""xarray's variables and coordinates as a netCDF file would hold them, which is how the core reads them."""
+
+import sys
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+TIME_UNITS = "seconds since 1970-01-01"
+
+#: Half a stored step outwards from each limit, for the rounding of unpacked values.
+LIMIT_MARGINS = {"valid_min": [-0.5], "valid_max": [0.5], "valid_range": [-0.5, 0.5]}
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """The library's `CfVariable`."""
+
+    name: str
+    dimensions: list[tuple[str, int]]
+    attributes: dict[str, str | list[float]]
+    numbers: list[float] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+
+
+def metadata(name: Hashable, variable: Any) -> Metadata:
+    """Of an xarray.Variable, without its values."""
+    attributes: dict[str, str | list[float]] = {}
+    for key, value in variable.attrs.items():
+        if isinstance(value, str):
+            attributes[str(key)] = value
+        elif all(isinstance(item, int | float | np.integer | np.floating) for item in np.array(value, object).flat):
+            attributes[str(key)] = np.ravel(value).tolist()
+    return Metadata(str(name), [(str(dimension), size) for dimension, size in variable.sizes.items()], attributes)
+
+
+def coordinate_metadata(name: Hashable, coordinate: Any) -> Metadata:
+    """Of an xarray.Variable, with its values."""
+    described = metadata(name, coordinate)
+    values = coordinate.values.ravel()
+    # A GeoTransform is not kept up as an array is cut.
+    described.attributes.pop("GeoTransform", None)
+    if not holds_times(coordinate):
+        described.labels.extend(map(str, values))
+        if all(value is None or isinstance(value, int | float | np.number) for value in values.tolist()):
+            described.numbers.extend(values.astype(float))
+    elif values.dtype.kind == "M":
+        described.attributes.update(units=TIME_UNITS, calendar="proleptic_gregorian")
+        described.numbers.extend((values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    else:
+        described.attributes.update(units=TIME_UNITS, calendar=values[0].calendar)
+        described.numbers.extend(sys.modules["cftime"].date2num(values, TIME_UNITS))
+    return described
+
+
+def holds_times(coordinate: Any) -> bool:
+    """NumPy's times, or those of another calendar."""
+    return coordinate.dtype.kind == "M" or hasattr(next(iter(coordinate.values.flat), None), "calendar")
+
+
+def sample_attributes(array: Any) -> dict[Hashable, Any]:
+    """The attributes of a DataArray, true of its samples as they are now."""
+    attributes = dict(array.attrs)
+    if "nodata" in attributes:
+        attributes.setdefault("missing_value", attributes["nodata"])
+    for key, margins in LIMIT_MARGINS.items():
+        if key in attributes and array.dtype.kind == "f":
+            attributes[key] = _unpacked_limits(attributes[key], margins, array.encoding)
+    return attributes
+
+
+def _unpacked_limits(limits: Any, margins: list[float], encoding: Mapping[str, Any]) -> Any:
+    """When xarray unpacks integers it moves their scale to `encoding`, but leaves their limits as they were."""
+    if np.asarray(limits).dtype.kind not in "iu":
+        return limits
+    if "scale_factor" in encoding or "add_offset" in encoding:
+        scale = float(encoding.get("scale_factor", 1))
+        return (
+            (np.asarray(limits, float) + margins) * scale + float(encoding.get("add_offset", 0)) if scale > 0 else None
+        )
+    # Arithmetic drops the encoding, and then the limits of a file's integers say nothing of the values.
+    is_stale = isinstance(limits, np.ndarray | np.generic) and "dtype" not in encoding
+    return None if is_stale else limits
