@@ -25,7 +25,7 @@ pub fn moments_bytes(bands: usize) -> usize {
     size_of::<f64>() * triangle(row_count(bands))
 }
 
-/// The memory of an [`Accumulator`]: its own sums, the two moments being merged, and a piece as integers and as doubles.
+/// The memory of an [`Accumulator`]: its sums, two moments being merged, and a piece as integers and as doubles.
 pub fn working_bytes(bands: usize) -> usize {
     3 * moments_bytes(bands) + 2 * row_count(bands) * PIECE_ROW_BYTES
 }

@@ -79,7 +79,9 @@ impl<'a> Projection<'a> {
         if chunk.valid_count < out.valid.len() {
             for (target, planes) in &self.targets {
                 for plane in &mut out.planes[planes.clone()] {
-                    with_type!(target.sample_type, T => bytemuck::cast_slice_mut(plane).fill(T::from_f64(target.no_data)));
+                    with_type!(target.sample_type, T => {
+                        bytemuck::cast_slice_mut(plane).fill(T::from_f64(target.no_data))
+                    });
                 }
             }
         }

@@ -5,7 +5,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 use super::cca::Canonical;
 use crate::model::{OverallTest, Pair, Tests};
 
-/// Past this many degrees of freedom in its denominator, the F distribution is a chi-square, which is summed more exactly.
+/// Past this many degrees of freedom in its denominator, F is a chi-square, which is summed more exactly.
 const ENDLESS_DF: f64 = 1e6;
 /// Enough halvings to narrow any range to a double's last digit.
 const BISECTIONS: usize = 80;

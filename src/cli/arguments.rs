@@ -52,7 +52,7 @@ fn starts_with_an_input(words: &[String], definition: &clap::Command) -> bool {
     !(is_plain_word && has_inputs_after_it)
 }
 
-/// Cuts an absolute path down to its last name. A report is handed on, and should not tell where its author keeps files.
+/// Cuts an absolute path down to its last name. A report is handed on, and should not tell where files are kept.
 fn without_folders(word: &str) -> String {
     // A path starts a word, or follows `--out=`, `-o`, `NETCDF:"` and the like. After `https:` comes a host.
     static FOLDERS: LazyLock<Regex> =

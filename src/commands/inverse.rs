@@ -52,7 +52,7 @@ pub fn inverse_owned<S: AnySolution>(model: Model<S>, scores: Input, options: &O
     let mut outcome = job.begin_with_saved(&model, &selection)?;
     job.read_plainly(held, &selection.used, |data, stream| {
         if matches!(data, Data::Scene(_)) && stream.layout().format.sample_types.contains(&SampleType::U8) {
-            refuse!("these are 8-bit images, which are stretched and clipped; invert the file that " [scores] " writes");
+            refuse!("these 8-bit images are stretched and clipped; invert the file that " [scores] " writes");
         }
         Writer::run(&job, data, &bands, stream, &mut outcome, count, |writer| writer.write(outputs).map(drop))?;
         model.run = Run { applied: Some(applied_to(&bands, &selection)), kept: count, ..job.opening_account(Some(data)) };

@@ -43,7 +43,8 @@ impl<S: AnySolution> TryFrom<Model<S>> for Summary {
         }
         if model.run.applied.is_some() {
             refuse!(
-                "it comes from {}, so its statistics are those of the model that was used; run pca on that scene, and merge that",
+                "it comes from {}, so its statistics are those of the model that was used; \
+                 run pca on that scene, and merge that",
                 model.run.command
             );
         }

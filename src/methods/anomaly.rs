@@ -27,21 +27,20 @@ pub struct Anomaly {
     pub components: Vec<Component>,
 }
 
+const COMMAND: Command = Command {
+    name: "anomaly",
+    about: "Each pixel's squared Mahalanobis distance from the mean (RX)",
+    examples: &["anomaly cube.img --out rx/"],
+    shared_options: FITTING,
+    more_options: &[READING_TABLES],
+};
+
 impl Method for Anomaly {
     const SPEC: &'static Spec = &Spec {
         // The whitening is a second eigenproblem, which is solved while the model is held.
         matrices_to_fit: 11,
         matrices_to_apply: 11,
-        ..Spec::new(
-            "Anomalies",
-            Command {
-                name: "anomaly",
-                about: "Each pixel's squared Mahalanobis distance from the mean (RX)",
-                examples: &["anomaly cube.img --out rx/"],
-                shared_options: FITTING,
- more_options: &[READING_TABLES],
-            },
-        )
+        ..Spec::new("Anomalies", COMMAND)
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {

@@ -39,22 +39,21 @@ pub struct Mnf {
     pub components: Vec<Component>,
 }
 
+const COMMAND: Command = Command {
+    name: "mnf",
+    about: "Minimum noise fraction: components in order of signal to noise",
+    examples: &["mnf cube.img -k 20 --denoise --out mnf/"],
+    shared_options: FITTING,
+    more_options: &[&[&COMPONENTS, &SCORES, &DENOISE, &STRETCH]],
+};
+
 impl Method for Mnf {
     const SPEC: &'static Spec = &Spec {
         accepts: Accepts::Images,
         score_prefix: Some(PREFIX),
         rereads: true,
         matrices_to_fit: 11,
-        ..Spec::new(
-            "Minimum noise fraction",
-            Command {
-                name: "mnf",
-                about: "Minimum noise fraction: components in order of signal to noise",
-                examples: &["mnf cube.img -k 20 --denoise --out mnf/"],
-                shared_options: FITTING,
- more_options: &[&[&COMPONENTS, &SCORES, &DENOISE, &STRETCH]],
-            },
-        )
+        ..Spec::new("Minimum noise fraction", COMMAND)
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
@@ -160,6 +159,9 @@ impl Mnf {
             Mark::Dots(points, COLOURS[0]),
         ];
         chart.legend = vec![("Components".into(), COLOURS[0]), ("As much noise as signal".into(), COLOURS[1])];
-        chart.figure("Signal to noise", "Components below the line are mostly noise. Ratios under -20 dB are drawn there.")
+        chart.figure(
+            "Signal to noise",
+            "Components below the line are mostly noise. Ratios under -20 dB are drawn there.",
+        )
     }
 }

@@ -42,23 +42,17 @@ impl Pca {
     }
 }
 
+const COMMAND: Command = Command {
+    name: "pca",
+    about: "Principal components of a scene, a table or a matrix",
+    examples: &["scene/*.tif --out pcs/", "pca measurements.csv --standardize --out pcs/", "pca --matrix S.csv"],
+    shared_options: FITTING,
+    more_options: &[READING_TABLES, &[&COMPONENTS, &SCORES, &DENOISE, &STRETCH, &STANDARDIZE, &SOLVER]],
+};
+
 impl Method for Pca {
-    const SPEC: &'static Spec = &Spec {
-        accepts: Accepts::Matrices,
-        score_prefix: Some(PREFIX),
-        ..Spec::new(
-            "Principal components",
-            Command {
-                name: "pca",
-                about: "Principal components of a scene, a table or a matrix",
-                examples: &["scene/*.tif --out pcs/", "pca measurements.csv --standardize --out pcs/", "pca --matrix S.csv"],
-                shared_options: FITTING,
- more_options: &[READING_TABLES,
-                    &[&COMPONENTS, &SCORES, &DENOISE, &STRETCH, &STANDARDIZE, &SOLVER],
-                ],
-            },
-        )
-    };
+    const SPEC: &'static Spec =
+        &Spec { accepts: Accepts::Matrices, score_prefix: Some(PREFIX), ..Spec::new("Principal components", COMMAND) };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
         let mut pca = Self::solve(&fit.statistics, fit.model.standardized)?;
@@ -77,7 +71,8 @@ fn note_dominant_band(fit: &mut Fit) {
     if let Some(band) = dominant.filter(|_| bands.len() >= 3 && !fit.model.standardized) {
         let (name, share, noun) = (&band.name, percent(100.0 * band.variance / total), fit.model.run.variable_noun());
         fit.note(message!(
-            "{name} holds {share} of the variance, so PC1 is little else; if the {noun}s differ in units, use " [standardize]
+            "{name} holds {share} of the variance, so PC1 is little else; \
+             if the {noun}s differ in units, use "[standardize]
         ));
     }
 }

@@ -37,30 +37,27 @@ pub struct Stretch {
 fn unless_three(bands: &[Band]) -> Option<Message> {
     let (count, names) = (bands.len(), listed(bands.iter().map(|band| &band.name), 14));
     (count != CHANNELS).then(|| {
-        message!("a decorrelation stretch takes three bands, and there are {count} ({names}); pick three with " [bands])
+        message!("a decorrelation stretch takes three bands, and there are {count} ({names}); pick three with "[bands])
     })
 }
 
+const COMMAND: Command = Command {
+    name: "stretch",
+    about: "Decorrelation stretch of three bands",
+    examples: &["stretch scene/*.tif --bands B7,B4,B2 --out ds/"],
+    shared_options: FITTING,
+    more_options: &[&[&STRETCH, &STANDARDIZE]],
+};
+
 impl Method for Stretch {
-    const SPEC: &'static Spec = &Spec {
-        accepts: Accepts::Images,
-        objects_to: unless_three,
-        ..Spec::new(
-            "Decorrelation stretch",
-            Command {
-                name: "stretch",
-                about: "Decorrelation stretch of three bands",
-                examples: &["stretch scene/*.tif --bands B7,B4,B2 --out ds/"],
-                shared_options: FITTING,
- more_options: &[&[&STRETCH, &STANDARDIZE]],
-            },
-        )
-    };
+    const SPEC: &'static Spec =
+        &Spec { accepts: Accepts::Images, objects_to: unless_three, ..Spec::new("Decorrelation stretch", COMMAND) };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
         let Pca { components } = Pca::solve(&fit.statistics, fit.model.standardized)?;
         components::take_stock(fit, &components);
-        let mut stretch = Self { channels: decorrelation(&fit.statistics, &components, fit.model.standardized), components };
+        let mut stretch =
+            Self { channels: decorrelation(&fit.statistics, &components, fit.model.standardized), components };
         let ranges = fit.stretches(&stretch.weights())?;
         for (channel, measured) in stretch.channels.iter_mut().zip(ranges) {
             channel.stretch = measured;
@@ -77,7 +74,8 @@ impl Stretch {
 
 impl Solved for Stretch {
     fn flaw(&self, model: ModelView) -> Option<&'static str> {
-        let is_whole = |channel: &Channel| channel.coefficients.len() == CHANNELS && channel.stretch[0] <= channel.stretch[1];
+        let is_whole =
+            |channel: &Channel| channel.coefficients.len() == CHANNELS && channel.stretch[0] <= channel.stretch[1];
         if model.bands.len() != CHANNELS || self.channels.len() != CHANNELS || !self.channels.iter().all(is_whole) {
             return Some("it does not have three bands and three whole channels");
         }

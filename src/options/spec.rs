@@ -147,7 +147,9 @@ macro_rules! field {
             topic: $crate::options::Topic::Method,
             scope: $crate::options::Scope::Anything,
             valid: None,
-            read: |options, text| $crate::options::Field::read(&mut options$(.parameters.$method)?.$name, &text.to_string_lossy()),
+            read: |options, text| {
+                $crate::options::Field::read(&mut options$(.parameters.$method)?.$name, &text.to_string_lossy())
+            },
             is_given: |options| $crate::options::Field::is_given(&options$(.parameters.$method)?.$name),
         }
     };

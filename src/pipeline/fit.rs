@@ -160,7 +160,7 @@ pub fn fit<'a, M: Method + AnySolution>(inputs: impl Into<FitInputs<'a>>, option
 impl Job<'_> {
     /// Scans the chosen bands, and hands the result to `solve`.
     ///
-    /// A clean input is scanned once. One with empty or constant bands, or undeclared fill, is scanned again without them.
+    /// A clean input is scanned once. Empty bands, constant bands and undeclared fill take another scan.
     pub fn scan<T>(&self, choice: Choice, goal: Goal, solve: impl FnOnce(Fit) -> Result<T>) -> Result<T> {
         let mut selection = self.opened.available().choose(choice)?;
         if let Opened::Rasters(catalogue) = &self.opened {

@@ -33,7 +33,7 @@ impl Allowance {
         Self { remaining: bytes.into(), workers, source_bytes }
     }
 
-    /// The size of a new block for chunks of `chunk_bytes`. Blocks get smaller, so that the last can be given back alone.
+    /// The size of a new block for chunks of `chunk_bytes`. Blocks shrink, so that the last can be freed alone.
     fn take(&self, chunk_bytes: usize) -> Option<usize> {
         let size = |remaining: usize| {
             let share = (remaining / (2 * self.workers)).min(self.source_bytes);

@@ -44,7 +44,7 @@ pub trait Reader: Send {
     /// Fills the planes and the validity of a chunk.
     fn read(&mut self, chunk: &mut ChunkMut) -> Result<PixelCounts>;
 
-    /// For each band that is resampled on its way in, the tails of the stored values that were read since the last call.
+    /// For each band that is resampled on its way in, the tails of its stored values since the last call.
     fn take_stored_tails(&mut self) -> Vec<(usize, Tails)> {
         Vec::new()
     }

@@ -23,7 +23,7 @@ const INTEGER_MARKERS: [f64; 12] = [
 /// Nothing measured is this large beside ordinary values. It takes in 1e20, netCDF's 9.97e36 and the floats' limits.
 const HUGE: f64 = 9e18;
 
-/// How far a value has to lie from the others, as a multiple of their range. The likelier it is to be real, the further.
+/// How far a value has to lie from the others, in multiples of their range. The likelier it is real, the further.
 const TELLING_GAP: f64 = 0.25;
 const DARK_GAP: f64 = 1.0;
 const BRIGHT_GAP: f64 = 2.0;

@@ -43,6 +43,18 @@ pub struct Cca {
     pub tests: Tests,
 }
 
+const COMMAND: Command = Command {
+    name: "cca",
+    about: "Canonical correlation between two sets of bands or columns",
+    examples: &[
+        "cca --x 2000/*.tif --y 2003/*.tif --out cca/",
+        "cca families.csv --x x1,x2 --y y1,y2,y3",
+        "cca --matrix R.csv --n 70 --x x1,x2 --y y1,y2,y3",
+    ],
+    shared_options: FITTING,
+    more_options: &[READING_TABLES, &[&COMPONENTS, &SCORES, &STRETCH, &SOLVER, &LEVEL]],
+};
+
 impl Method for Cca {
     const SPEC: &'static Spec = &Spec {
         inputs: Inputs::TwoOrGroups([
@@ -56,20 +68,7 @@ impl Method for Cca {
         accepts: Accepts::Matrices,
         score_prefix: Some("U"),
         image_samples: &[Shape::Lattice, Shape::Patches],
-        ..Spec::new(
-            "Canonical correlation",
-            Command {
-                name: "cca",
-                about: "Canonical correlation between two sets of bands or columns",
-                examples: &[
-                    "cca --x 2000/*.tif --y 2003/*.tif --out cca/",
-                    "cca families.csv --x x1,x2 --y y1,y2,y3",
-                    "cca --matrix R.csv --n 70 --x x1,x2 --y y1,y2,y3",
-                ],
-                shared_options: FITTING,
- more_options: &[READING_TABLES, &[&COMPONENTS, &SCORES, &STRETCH, &SOLVER, &LEVEL]],
-            },
-        )
+        ..Spec::new("Canonical correlation", COMMAND)
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
@@ -83,7 +82,7 @@ impl Method for Cca {
         let rank = canonical.ranks.0 + canonical.ranks.1;
         fit.note_rank(rank);
         match n {
-            None => fit.note(message!("the tests need the number of observations: give it with " [n])),
+            None => fit.note(message!("the tests need the number of observations: give it with "[n])),
             Some(n) if n <= rank as u64 => fit.note(message!(
                 "with only {n} observations, some correlations are 1 whatever the data, and no test applies"
             )),
@@ -117,12 +116,15 @@ impl Solved for Cca {
         let kept = &self.pairs[..selection.count];
         let u = kept.iter().zip(1..).map(|(pair, number)| (format!("U{number}"), pair.x_stretch));
         let v = kept.iter().zip(1..).map(|(pair, number)| (format!("V{number}"), pair.y_stretch));
-        let variates = u.chain(v).zip(variate_rows(kept)).map(|((name, stretch), weights)| Score { name, weights, stretch });
+        let variates =
+            u.chain(v).zip(variate_rows(kept)).map(|((name, stretch), weights)| Score { name, weights, stretch });
         let mut outputs = scores::outputs(model.mean(), variates.collect(), selection);
         if selection.destination == Destination::Rasters {
             for (index, pair) in kept.iter().enumerate().take(MOST_PICTURES / 2) {
-                let caption = if model.run.applied.is_none() { format!("r = {:.3}", pair.correlation) } else { String::new() };
-                let pictures = [index, kept.len() + index].map(|output| scores::picture(&outputs, output, caption.clone()));
+                let caption =
+                    if model.run.applied.is_none() { format!("r = {:.3}", pair.correlation) } else { String::new() };
+                let pictures =
+                    [index, kept.len() + index].map(|output| scores::picture(&outputs, output, caption.clone()));
                 outputs.pictures.extend(pictures);
             }
         }
@@ -134,7 +136,10 @@ impl Solved for Cca {
         match significant_pairs {
             Some(count) => {
                 let verb = if count == 1 { "is" } else { "are" };
-                format!("{count} of {} {verb} significant at the {significance} level.", counted(self.pairs.len(), "pair"))
+                format!(
+                    "{count} of {} {verb} significant at the {significance} level.",
+                    counted(self.pairs.len(), "pair")
+                )
             }
             None if model.n.is_none() => "The tests need the number of observations.".into(),
             None => "There are too few observations for the tests.".into(),

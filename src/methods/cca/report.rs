@@ -84,7 +84,9 @@ fn overall_tests(tests: &Tests) -> Section {
         row("Hotelling-Lawley trace", &tests.hotelling_lawley),
         row("Roy's greatest root", &tests.roy),
     ];
-    Table::new(["Statistic", "Value", "F", "df1", "df2", "p"]).titled("Tests that all pairs are zero").rows(rows, usize::MAX)
+    Table::new(["Statistic", "Value", "F", "df1", "df2", "p"])
+        .titled("Tests that all pairs are zero")
+        .rows(rows, usize::MAX)
 }
 
 /// Every variable's coefficients in one pair, and its correlations with both variates.
@@ -94,13 +96,30 @@ fn variables(model: ModelView, pair: &Pair, number: usize, most_rows: usize) -> 
         let (variate, raw, standardized, with_u, with_v) = match index.checked_sub(x_count) {
             None => {
                 let i = index;
-                ('U', pair.x_coefficients[i], pair.x_standardized[i], pair.x_correlations[i], pair.x_cross_correlations[i])
+                (
+                    'U',
+                    pair.x_coefficients[i],
+                    pair.x_standardized[i],
+                    pair.x_correlations[i],
+                    pair.x_cross_correlations[i],
+                )
             }
-            Some(i) => {
-                ('V', pair.y_coefficients[i], pair.y_standardized[i], pair.y_cross_correlations[i], pair.y_correlations[i])
-            }
+            Some(i) => (
+                'V',
+                pair.y_coefficients[i],
+                pair.y_standardized[i],
+                pair.y_cross_correlations[i],
+                pair.y_correlations[i],
+            ),
         };
-        vec![name, format!("{variate}{number}"), weight(raw), fixed(standardized, 4), fixed(with_u, 4), fixed(with_v, 4)]
+        vec![
+            name,
+            format!("{variate}{number}"),
+            weight(raw),
+            fixed(standardized, 4),
+            fixed(with_u, 4),
+            fixed(with_v, 4),
+        ]
     };
     let (title, with_u, with_v) = (format!("Pair {number}"), format!("r with U{number}"), format!("r with V{number}"));
     Table::new([&title, "In", "Raw", "Standardised", &with_u, &with_v])
@@ -111,7 +130,11 @@ pub fn figures(cca: &Cca, model: ModelView, data: &ReportData) -> Vec<Figure> {
     let (x, y) = model.sets();
     let loadings = |bands: &[Band], variate: char, of_pair: fn(&Pair) -> &[f64]| {
         let shown = cca.pairs.iter().zip(1..=model.run.kept.clamp(1, DETAILED_PAIRS));
-        figures::per_band(bands, "Correlation", shown.map(|(pair, number)| (format!("{variate}{number}"), of_pair(pair))).collect())
+        figures::per_band(
+            bands,
+            "Correlation",
+            shown.map(|(pair, number)| (format!("{variate}{number}"), of_pair(pair))).collect(),
+        )
     };
     let mut all = vec![figures::canonical_correlations(&cca.pairs)];
     all.extend(variate_plots(cca, model, data));
