@@ -9,6 +9,7 @@ mod deliveries;
 mod faults;
 mod fill;
 mod fixtures;
+mod fuzz;
 mod grids;
 mod layers;
 mod library;
