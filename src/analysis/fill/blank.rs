@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Context, Ground, Stack, quantile};
+use super::{Context, Ground, Stack};
 use crate::analysis::tails::{End, Tails};
 use crate::model::Fill;
 use crate::number::{Number, with_type};
@@ -177,7 +177,7 @@ impl Pile {
         let within = |reach: f64| distances.partition_point(|&distance| distance <= reach);
         // Half a step more keeps the next level in, however its distance was rounded.
         let adjacent = within(1.5 * step);
-        let near = adjacent.max(within(NEAR * quantile(&distances, 0.5)));
+        let near = adjacent.max(within(NEAR * distances[distances.len() / 2]));
 
         // How many pixels show the value to be nothing special. A band alone has only its neighbouring levels to tell.
         let ordinary = match self.bands.len() {
@@ -223,7 +223,7 @@ fn unsampled_hole(stack: &Stack, tails: &[Tails], ground: &Ground) -> Option<Fil
         values.sort_unstable_by(f64::total_cmp);
         let (Some(step), Some((_, next))) = (least_step(&values), least_of(**band)) else { return false };
         let is_sampled = values.get(LEAST_PILE - 1) == Some(&value);
-        !is_sampled && next - value > (1.5 * step).max(NEAR * (quantile(&values, 0.5) - value))
+        !is_sampled && next - value > (1.5 * step).max(NEAR * (values[values.len() / 2] - value))
     };
     (2 * bands.iter().filter(has_gap).count() > bands.len()).then_some(Fill { bands, value })
 }

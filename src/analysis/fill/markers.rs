@@ -1,6 +1,6 @@
 //! Markers: values at the end of one band's range that lie far apart from all its others.
 
-use super::{Context, Ground, Subject, quantile};
+use super::{Context, Ground, Subject};
 use crate::analysis::tails::{End, Level, MANY, Tails};
 use crate::model::Fill;
 use crate::number::SampleType;
@@ -54,14 +54,14 @@ pub enum Evidence {
 /// What a band holds besides some outer values.
 struct Others {
     range: f64,
-    /// Distinct values, as far as they are known.
+    /// Distinct values, counted up to [`VARIED`].
     distinct: usize,
 }
 
 pub fn find(context: &Context, tails: &[Tails], ground: &Ground, evidence: Evidence) -> Vec<Fill> {
     let mut found = Vec::new();
     for (index, tails) in tails.iter().enumerate() {
-        let band = Band { index, tails, context, ground };
+        let band = BandValues { index, tails, context, ground };
         for value in End::BOTH.into_iter().flat_map(|end| band.markers(end, evidence)) {
             let fill = Fill { bands: vec![index], value };
             if !found.contains(&fill) {
@@ -72,14 +72,14 @@ pub fn find(context: &Context, tails: &[Tails], ground: &Ground, evidence: Evide
     found
 }
 
-struct Band<'a> {
+struct BandValues<'a> {
     index: usize,
     tails: &'a Tails,
     context: &'a Context,
     ground: &'a Ground<'a>,
 }
 
-impl Band<'_> {
+impl BandValues<'_> {
     /// Several markers may lie close together, as -9999 and -9998 do, so the gap is looked for behind each in turn.
     fn markers(&self, end: End, evidence: Evidence) -> Vec<f64> {
         let levels = self.tails.at(end);
@@ -150,21 +150,25 @@ impl Band<'_> {
 
     /// The values from `nearest` inwards, without the usual markers of the other end.
     fn others(&self, end: End, nearest: f64) -> Others {
-        let is_other = |value: &f64| !end.is_beyond(*value, nearest) && !is_telling(*value) || *value == nearest;
-        let sorted = |mut values: Vec<f64>| {
-            values.retain(is_other);
-            values.sort_unstable_by(f64::total_cmp);
-            values
-        };
-        let sampled = sorted(self.ground.values(self.index));
         let outermost = End::BOTH.into_iter().flat_map(|end| self.tails.at(end)).map(|level| level.value);
-        let mut known = sorted(outermost.chain(sampled.iter().copied()).collect());
-        known.dedup();
+        let is_apart = |value: f64| value != nearest && (end.is_beyond(value, nearest) || is_telling(value));
+        let (apart, mut known): (Vec<f64>, Vec<f64>) = outermost.partition(|&value| is_apart(value));
+        let mut sampled = self.ground.values(self.index);
+        sampled.retain(|value| !apart.contains(value));
 
-        let bulk =
-            if sampled.len() < LEAST_SAMPLE { 0.0 } else { quantile(&sampled, 1.0 - RARE) - quantile(&sampled, RARE) };
-        let range = if bulk > 0.0 { bulk } else { known[known.len() - 1] - known[0] };
-        Others { range, distinct: known.len() }
+        let mut distinct: Vec<f64> = Vec::new();
+        for value in known.iter().chain(&sampled) {
+            if distinct.len() < VARIED && !distinct.contains(value) {
+                distinct.push(*value);
+            }
+        }
+        let is_enough = sampled.len() >= LEAST_SAMPLE;
+        let bulk = if is_enough { quantile(&mut sampled, 1.0 - RARE) - quantile(&mut sampled, RARE) } else { 0.0 };
+        if bulk > 0.0 {
+            return Others { range: bulk, distinct: distinct.len() };
+        }
+        known.append(&mut sampled);
+        Others { range: quantile(&mut known, 1.0) - quantile(&mut known, 0.0), distinct: distinct.len() }
     }
 }
 
@@ -181,4 +185,10 @@ fn nines(value: f64) -> usize {
     let text = (value.abs() as f32).to_string();
     let is_all_nines = text.chars().all(|letter| letter == '9' || letter == '.');
     if is_all_nines { text.matches('9').count() } else { 0 }
+}
+
+/// The value that a share of some values lie below. It reorders them.
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = (share * (values.len() - 1) as f64).round() as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }

@@ -96,8 +96,3 @@ impl Ground<'_> {
         }
     }
 }
-
-/// The value that a share of some sorted values lie below.
-fn quantile(sorted: &[f64], share: f64) -> f64 {
-    sorted[(share * (sorted.len() - 1) as f64).round() as usize]
-}
