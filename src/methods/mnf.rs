@@ -7,6 +7,7 @@ use super::components;
 use crate::analysis::accumulate::{moments_bytes, working_bytes};
 use crate::analysis::mnf;
 use crate::analysis::noise::{Differencer, Differences};
+use crate::chunk::Format;
 use crate::error::{Result, refuse};
 use crate::model::{Component, Model, ModelView};
 use crate::options::common::*;
@@ -52,6 +53,7 @@ impl Method for Mnf {
         accepts: Accepts::Images,
         score_prefix: Some(PREFIX),
         rereads: true,
+        pass_needs: noise_needs,
         matrices_to_fit: 11,
         ..Spec::new("Minimum noise fraction", COMMAND)
     };
@@ -65,20 +67,26 @@ impl Method for Mnf {
     }
 }
 
-/// The noise covariance, from a pass over the differences between neighbouring pixels.
-fn measure_noise(stream: &mut Stream) -> Result<Mat<f64>> {
-    let format = &stream.layout().format;
+/// The pixels to the right and below.
+const NEIGHBOURS: Margin = Margin { before: 0, after: 1 };
+
+fn noise_needs(format: &Format) -> Needs {
     let bands = format.bands();
-    let margin = Margin { before: 0, after: 1 };
-    stream.make_room(Needs {
+    Needs {
         shared: 0,
         // There are moments for each of the two directions.
         per_worker: working_bytes(bands) + 2 * moments_bytes(bands) + Differencer::working_bytes(bands),
-        per_pixel: margin.bytes_per_pixel(format),
-    })?;
+        per_pixel: NEIGHBOURS.bytes_per_pixel(format),
+    }
+}
+
+/// The noise covariance, from a pass over the differences between neighbouring pixels.
+fn measure_noise(stream: &mut Stream) -> Result<Mat<f64>> {
+    let format = &stream.layout().format;
+    stream.make_room(noise_needs(format))?;
     let differences = stream.pass_with_margin(
         "Measuring noise",
-        margin,
+        NEIGHBOURS,
         || Differencer::new(format),
         |differencer, chunk, core| Ok(differencer.differences(chunk, core)),
         Differences::merge,

@@ -17,7 +17,7 @@ use crate::methods::AnySolution;
 use crate::model::Model;
 use crate::options::{Options, Solver, common};
 use crate::select::{Choice, Selection};
-use crate::stream::{Inspection, Stream};
+use crate::stream::{Inspection, Needs, Stream};
 use crate::words::counted;
 
 /// How far a scan's statistics are taken.
@@ -239,6 +239,7 @@ impl Job<'_> {
             image_samples,
             // The statistics, and the model's copy of them.
             matrices: spec.map_or(2, |spec| spec.matrices_to_fit),
+            later_needs: spec.map_or(|_| Needs::default(), |spec| spec.pass_needs),
             rereads: spec.is_some_and(|spec| spec.rereads || options.out.is_some() || options.stretch.is_some()),
         }
     }

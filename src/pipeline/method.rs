@@ -7,11 +7,13 @@ use super::outputs::{OutputSelection, Outputs};
 use super::{Fit, Writer};
 use crate::analysis::sample::Shape;
 use crate::analysis::statistics::matrix_bytes;
+use crate::chunk::Format;
 use crate::error::Result;
 use crate::message::Message;
 use crate::model::{Band, Component, ModelView};
 use crate::options::Command;
 use crate::report::{Figure, ReportData, Section};
+use crate::stream::Needs;
 
 /// One set of a method's inputs.
 #[derive(Clone, Copy)]
@@ -95,6 +97,8 @@ pub struct Spec {
     pub(crate) image_samples: &'static [Shape],
     /// Whether it reads the pixels again even when nothing is written.
     pub(crate) rereads: bool,
+    /// What a pass of its own needs. It is allowed for from the start, so that too small a budget is refused but once.
+    pub(crate) pass_needs: fn(&Format) -> Needs,
     /// The most matrices of bands x bands doubles that it holds at once while it is fitted, the model's included.
     pub(crate) matrices_to_fit: usize,
     /// The same while a model is applied.
@@ -113,6 +117,7 @@ impl Spec {
             objects_to: |_| None,
             image_samples: &[],
             rereads: false,
+            pass_needs: |_| Needs::default(),
             matrices_to_fit: 8,
             matrices_to_apply: 3,
         }

@@ -5,7 +5,7 @@ use crate::analysis::factor::Factor;
 use crate::analysis::moments::Moments;
 use crate::analysis::sample::{self, Pattern, Picked, Sample, Shape};
 use crate::analysis::statistics::{Statistics, matrix_bytes};
-use crate::chunk::Chunk;
+use crate::chunk::{Chunk, Format};
 use crate::error::Result;
 use crate::options::Solver;
 use crate::stream::{Needs, Resources, Source, Stream};
@@ -17,6 +17,8 @@ pub struct ScanPlan {
     pub image_samples: &'static [Shape],
     /// The square matrices that are held after the scan.
     pub matrices: usize,
+    /// What the method's own pass needs.
+    pub later_needs: fn(&Format) -> Needs,
     /// Whether the source is read again after the scan.
     pub rereads: bool,
 }
@@ -41,7 +43,8 @@ impl ScanPlan {
         let held = samples + waiting.max(self.matrices * matrix_bytes(bands));
 
         let mut stream = Stream::new(source, resources, held, self.rereads);
-        stream.make_room(Needs { per_worker: working_bytes(bands) + partial, ..Needs::default() })?;
+        let later = (self.later_needs)(format);
+        stream.make_room(Needs { per_worker: later.per_worker.max(working_bytes(bands) + partial), ..later })?;
         Ok(stream)
     }
 

@@ -62,7 +62,6 @@ fn every_command_of_one_set_on_many_bands() {
     for command in [
         "pca a.tif --scores --out first",
         "pca b.tif --out second",
-        "mnf a.tif --out mnf",
         "anomaly a.tif --out anomaly",
         "apply first b.tif --out out",
         "apply anomaly b.tif --out out",
@@ -71,4 +70,8 @@ fn every_command_of_one_set_on_many_bands() {
     ] {
         scratch.assert_memory_within(160, &format!("{command} --overwrite"));
     }
+    // The budget that a refusal names is enough.
+    let refusal = scratch.refused("mnf a.tif --out mnf --memory 128M", "--memory");
+    let named = refusal.split_whitespace().find_map(|word| word.strip_suffix('M')?.parse().ok());
+    scratch.assert_memory_within(named.unwrap(), "mnf a.tif --out mnf");
 }
