@@ -4,9 +4,11 @@ WITH_GDAL := scripts/with-gdal
 CARGO := $(WITH_GDAL) cargo
 VENV := target/venv
 MATURIN := $(WITH_GDAL) $(VENV)/bin/maturin build --locked --manifest-path python/Cargo.toml --interpreter $(VENV)/bin/python
+# cargo fmt does not see these, because the list of methods declares their modules.
+METHODS := $(wildcard src/methods/*.rs src/methods/*/mod.rs)
 PREFIX ?= $(HOME)/.local
 
-.PHONY: run build tools test test-rust test-python test-packages lint bench bench-arrays bench-kernels install wheel
+.PHONY: run build tools test test-rust test-python test-packages format lint bench bench-arrays bench-kernels install wheel
 .NOTPARALLEL:
 
 run: build
@@ -45,8 +47,14 @@ test-python: tools $(VENV)/ready
 test-packages: wheel
 	$(WITH_GDAL) scripts/test-packages
 
+format: $(VENV)/ready
+	cargo fmt --all
+	rustfmt --edition 2024 $(METHODS)
+	$(VENV)/bin/ruff format .
+
 lint: tools $(VENV)/ready
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check $(METHODS)
 	PYO3_PYTHON=$(CURDIR)/$(VENV)/bin/python $(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	$(CARGO) clippy --lib --no-default-features --locked -- -D warnings
 	$(VENV)/bin/ruff check .

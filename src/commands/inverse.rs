@@ -55,7 +55,8 @@ pub fn inverse_owned<S: AnySolution>(model: Model<S>, scores: Input, options: &O
             refuse!("these 8-bit images are stretched and clipped; invert the file that " [scores] " writes");
         }
         Writer::run(&job, data, &bands, stream, &mut outcome, count, |writer| writer.write(outputs).map(drop))?;
-        model.run = Run { applied: Some(applied_to(&bands, &selection)), kept: count, ..job.opening_account(Some(data)) };
+        model.run =
+            Run { applied: Some(applied_to(&bands, &selection)), kept: count, ..job.opening_account(Some(data)) };
         job.account_for(&mut model.run, data, stream, &bands);
         Ok(())
     })?;

@@ -42,22 +42,21 @@ pub struct Normalization {
     pub lines: Vec<Line>,
 }
 
+const COMMAND: Command = Command {
+    name: "normalize",
+    about: "Bring one date into another's units, by their unchanged pixels",
+    examples: &["normalize --reference 2000/*.tif --target 2003/*.tif --out norm/"],
+    shared_options: FITTING,
+    more_options: &[],
+};
+
 impl Method for Normalization {
     const SPEC: &'static Spec = &Spec {
         inputs: Inputs::Paired([
             InputSet { name: "reference", help: "The scene whose units are wanted", title: "Reference" },
             InputSet { name: "target", help: "The scene to bring into them", title: "Target" },
         ]),
-        ..Spec::new(
-            "Radiometric normalisation",
-            Command {
-                name: "normalize",
-                about: "Bring one date into another's units, by their unchanged pixels",
-                examples: &["normalize --reference 2000/*.tif --target 2003/*.tif --out norm/"],
-                shared_options: FITTING,
- more_options: &[],
-            },
-        )
+        ..Spec::new("Radiometric normalisation", COMMAND)
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {

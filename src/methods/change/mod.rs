@@ -105,6 +105,17 @@ pub struct ChangeMap {
     pub areas: Vec<ClassArea>,
 }
 
+const COMMAND: Command = Command {
+    name: "change",
+    about: "A map of what changed between two dates, and in what way",
+    examples: &[
+        "change --before 2000/*.tif --after 2003/*.tif --out change/",
+        "change --before june/ --after july/ --min-area 9 --polygons --out change/",
+    ],
+    shared_options: FITTING,
+    more_options: &[&[&SCORES, &LEVEL, &CLASS_COUNT], PATCHES],
+};
+
 impl Method for ChangeMap {
     const SPEC: &'static Spec = &Spec {
         inputs: Inputs::Two([
@@ -114,19 +125,7 @@ impl Method for ChangeMap {
         accepts: Accepts::Images,
         score_prefix: Some("MAD"),
         rereads: true,
-        ..Spec::new(
-            "Change",
-            Command {
-                name: "change",
-                about: "A map of what changed between two dates, and in what way",
-                examples: &[
-                    "change --before 2000/*.tif --after 2003/*.tif --out change/",
-                    "change --before june/ --after july/ --min-area 9 --polygons --out change/",
-                ],
-                shared_options: FITTING,
-                more_options: &[&[&SCORES, &LEVEL, &CLASS_COUNT], PATCHES],
-            },
-        )
+        ..Spec::new("Change", COMMAND)
     };
 
     fn fit(fit: &mut Fit) -> Result<Self> {
@@ -140,7 +139,9 @@ impl Method for ChangeMap {
         solution.signatures = change_kinds::centres(&solution.changes_in(sample, &fit.statistics.mean), classes);
         if classes.is_some_and(|wanted| solution.kinds() < wanted) {
             let kinds = counted(solution.kinds(), "kind");
-            fit.note(message!("there is too little change to tell more than {kinds} apart, whatever " [classes] " asks"));
+            fit.note(
+                message!("there is too little change to tell more than {kinds} apart, whatever " [classes] " asks"),
+            );
         }
         Ok(solution)
     }

@@ -120,13 +120,18 @@ fn spectra(area: &ClassArea, areas: &[ClassArea], model: ModelView) -> Figure {
         bands.iter().zip(1..).map(place).collect()
     };
     let range = spanning([places(before), places(after)].concat());
-    let across =
-        if has_wavelengths { Axis::Numbers("Wavelength (nm)".into(), range) } else { Axis::Counts("Band".into(), range) };
+    let across = if has_wavelengths {
+        Axis::Numbers("Wavelength (nm)".into(), range)
+    } else {
+        Axis::Counts("Band".into(), range)
+    };
     let all_means = areas.iter().flat_map(|area| area.before.iter().chain(&area.after)).copied();
     let mut chart = Chart::new(across, Axis::Numbers("Mean value".into(), spanning(all_means)));
 
     let colour = if area.class == 0 { INK } else { kind_colour(area.class) };
-    for (title, bands, means, colour) in [("Before", before, &area.before, MUTED), ("After", after, &area.after, colour)] {
+    for (title, bands, means, colour) in
+        [("Before", before, &area.before, MUTED), ("After", after, &area.after, colour)]
+    {
         let mut points: Vec<(f64, f64)> = places(bands).into_iter().zip(means.iter().copied()).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         chart.marks.push(if points.len() > 1 { Mark::Line(points, colour) } else { Mark::Dots(points, colour) });
