@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::pca::{Direction, named};
-use super::statistics::{Axes, Statistics, rows_of, scaled};
+use super::statistics::{PrincipalAxes, Statistics, rows_of, scaled};
 use crate::error::Result;
 use crate::model::Component;
 
@@ -15,7 +15,7 @@ pub fn components(statistics: &Statistics, noise: Mat<f64>, prefix: &str) -> Res
     let all = 0..statistics.bands();
     let whitening = statistics.whitening(all.clone())?;
     let whitened_noise = &whitening * noise * whitening.transpose();
-    let Axes { variances: fractions, vectors } = Axes::of(whitened_noise.as_ref())?;
+    let PrincipalAxes { variances: fractions, vectors } = PrincipalAxes::of(whitened_noise.as_ref())?;
     // The least noisy comes first. Each of these rows has variance 1.
     let weights = vectors.reverse_cols().transpose() * &whitening;
     drop((whitened_noise, vectors, whitening));

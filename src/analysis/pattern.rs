@@ -15,7 +15,7 @@ const LARGEST_PATCH: usize = 128 * 128;
 
 /// Which pixels of an image to keep.
 #[derive(Clone, Copy, Debug)]
-pub struct Pattern {
+pub struct SamplePattern {
     pub shape: Shape,
     pub image: Window,
     /// The length of a scattered pattern's runs, or the side of a lattice's cells where they are square.
@@ -35,7 +35,7 @@ pub enum Shape {
     Patches,
 }
 
-impl Pattern {
+impl SamplePattern {
     /// Keeps about `wanted` of the `valid` pixels.
     pub fn new(shape: Shape, image: Window, valid: u64, wanted: usize) -> Self {
         let pixels_per_point = (valid.div_ceil(wanted as u64) as usize).max(1);
@@ -169,7 +169,7 @@ mod tests {
         for (width, height) in [(700, 500), (40_000, 9), (2, 150_000), (300_000, 1)] {
             for shape in [Shape::Scattered, Shape::Lattice, Shape::Patches] {
                 let tiling = Tiling::new(width, height, (100, 70));
-                let pattern = Pattern::new(shape, tiling.image, (width * height) as u64, 4000);
+                let pattern = SamplePattern::new(shape, tiling.image, (width * height) as u64, 4000);
                 let mut places = Vec::new();
                 for window in (0..tiling.count()).map(|index| tiling.window(index)) {
                     for pixel in pattern.pixels(window) {

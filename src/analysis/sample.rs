@@ -2,7 +2,7 @@
 
 use super::accumulate::Accumulator;
 use super::affine::Affine;
-pub use super::pattern::{Pattern, Shape};
+pub use super::pattern::{SamplePattern, Shape};
 use super::statistics::Statistics;
 use crate::buffer::Buffer;
 use crate::chunk::{Chunk, Format, Plane};
@@ -59,7 +59,7 @@ pub fn gathered<'a>(chunk: &Chunk, pixels: &[usize], storage: &'a mut Buffer) ->
     format.view(window, storage.bytes())
 }
 
-impl Pattern {
+impl SamplePattern {
     /// The valid pixels of a chunk that lie on the pattern.
     pub fn pick(&self, chunk: &Chunk) -> Picked {
         if chunk.valid_count == 0 {
@@ -86,7 +86,7 @@ impl Picked {
         self.0.iter().map(|part| part.places.len()).sum()
     }
 
-    pub fn into_sample(self, pattern: Pattern, format: &Format) -> Sample {
+    pub fn into_sample(self, pattern: SamplePattern, format: &Format) -> Sample {
         let mut storage = Buffer::default();
         let mut places = Vec::with_capacity(self.count());
         let mut chunk = format.lay_out_in(Window::whole(self.count(), 1), &mut storage);
@@ -105,7 +105,7 @@ impl Picked {
 
 /// The valid pixels of a pattern.
 pub struct Sample {
-    pub pattern: Pattern,
+    pub pattern: SamplePattern,
     /// Each pixel's row-major index in the image.
     pub places: Vec<usize>,
     pub format: Format,
@@ -169,6 +169,6 @@ impl Sample {
     /// At most `most` of the pixels.
     pub fn thinned(&self, most: usize) -> Self {
         let all = Window::whole(self.places.len(), 1);
-        self.subset(&Pattern::new(Shape::Scattered, all, all.pixels() as u64, most).pixels(all))
+        self.subset(&SamplePattern::new(Shape::Scattered, all, all.pixels() as u64, most).pixels(all))
     }
 }

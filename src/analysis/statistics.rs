@@ -25,7 +25,7 @@ pub struct Statistics {
 }
 
 /// Eigenvalues in decreasing order, and their vectors as columns.
-pub struct Axes {
+pub struct PrincipalAxes {
     pub variances: Vec<f64>,
     pub vectors: Mat<f64>,
 }
@@ -47,7 +47,7 @@ pub fn matrix_of(rows: &[Vec<f64>]) -> Mat<f64> {
     Mat::from_fn(rows.len(), rows.first().map_or(0, Vec::len), |i, j| rows[i][j])
 }
 
-impl Axes {
+impl PrincipalAxes {
     pub fn of(symmetric: MatRef<f64>) -> Result<Self> {
         let eigen = symmetric.self_adjoint_eigen(Side::Lower).map_err(no_convergence)?;
         let variances = eigen.S().column_vector().iter().rev().copied().collect();
@@ -104,10 +104,10 @@ impl Statistics {
     }
 
     /// The principal axes of some bands, each divided by its `scale`. Null directions have variance 0.
-    pub fn axes(&self, bands: Range<usize>, scale: &[f64]) -> Result<Axes> {
+    pub fn axes(&self, bands: Range<usize>, scale: &[f64]) -> Result<PrincipalAxes> {
         let (first, size) = (bands.start, bands.len());
         let gain: Vec<f64> = scale.iter().map(|&scale| if scale > 0.0 { scale.recip() } else { 0.0 }).collect();
-        let Axes { mut variances, vectors } = self.decompose(first, &gain)?;
+        let PrincipalAxes { mut variances, vectors } = self.decompose(first, &gain)?;
         for (axis, variance) in variances.iter_mut().enumerate() {
             // What the axis's variance would be if its bands were uncorrelated.
             let parts =
@@ -123,30 +123,30 @@ impl Statistics {
         // n observations span at most n - 1 directions.
         let spanned = self.n.map_or(size, |n| n.saturating_sub(1).min(size as u64) as usize);
         variances[spanned..].fill(0.0);
-        Ok(Axes { variances, vectors: Mat::from_fn(size, size, |band, axis| vectors[(band, order[axis])]) })
+        Ok(PrincipalAxes { variances, vectors: Mat::from_fn(size, size, |band, axis| vectors[(band, order[axis])]) })
     }
 
     /// The axes of the bands from `first` on, each times its `gain`, with rounding left as it falls.
-    fn decompose(&self, first: usize, gain: &[f64]) -> Result<Axes> {
+    fn decompose(&self, first: usize, gain: &[f64]) -> Result<PrincipalAxes> {
         let size = gain.len();
         if let Some(root) = &self.root {
             let scaled = Mat::from_fn(root.nrows(), size, |i, j| root[(i, first + j)] * gain[j]);
             let svd = scaled.thin_svd().map_err(no_convergence)?;
             let variances = svd.S().column_vector().iter().map(|singular| singular * singular).collect();
-            return Ok(Axes { variances, vectors: svd.V().to_owned() });
+            return Ok(PrincipalAxes { variances, vectors: svd.V().to_owned() });
         }
         let scaled = Mat::from_fn(size, size, |i, j| self.covariance[(first + i, first + j)] * gain[i] * gain[j]);
-        let vectors = Axes::of(scaled.as_ref())?.vectors;
+        let vectors = PrincipalAxes::of(scaled.as_ref())?.vectors;
         // An eigenvalue errs by rounding of the largest one; the variance along its vector errs far less.
         let images = &scaled * &vectors;
         let variances = (0..size).map(|axis| vectors.col(axis).transpose() * images.col(axis)).collect();
-        Ok(Axes { variances, vectors })
+        Ok(PrincipalAxes { variances, vectors })
     }
 
     /// Rows that turn some bands into uncorrelated variables of variance 1, with the null directions dropped.
     pub fn whitening(&self, bands: Range<usize>) -> Result<Mat<f64>> {
         let deviations = self.deviations(bands.clone());
-        let Axes { variances, vectors } = self.axes(bands, &deviations)?;
+        let PrincipalAxes { variances, vectors } = self.axes(bands, &deviations)?;
         let rank = variances.iter().take_while(|&&variance| variance > self.negligible() * variances[0]).count();
         let weight = |j: usize, i: usize| vectors[(i, j)] / (variances[j].sqrt() * deviations[i]);
         Ok(Mat::from_fn(rank, deviations.len(), |j, i| if deviations[i] > 0.0 { weight(j, i) } else { 0.0 }))

@@ -13,7 +13,7 @@ use faer::Mat;
 use super::cca::{self, Canonical};
 use super::sample::Sample;
 use super::significance::{chi_square_limit, chi_square_tail};
-use super::statistics::{Axes, Statistics, correlation, matrix_of};
+use super::statistics::{PrincipalAxes, Statistics, correlation, matrix_of};
 use super::{balance, mad};
 use crate::error::{Result, refuse};
 use crate::kernel;
@@ -334,7 +334,7 @@ fn least_explained(statistics: &Statistics, of: Range<usize>, by: Range<usize>) 
     let whitening = statistics.whitening(by.clone()).ok()?;
     let slopes = covariance.get(of.clone(), by.clone()) * whitening.transpose() * &whitening;
     let left_over = covariance.get(of.clone(), of.clone()) - &slopes * covariance.get(by.clone(), of.clone());
-    let axes = Axes::of(left_over.as_ref()).ok()?;
+    let axes = PrincipalAxes::of(left_over.as_ref()).ok()?;
     let direction = axes.vectors.col(0);
     let explained = slopes.transpose() * direction;
     let weight = |band| if of.contains(&band) { direction[band - of.start] } else { -explained[band - by.start] };

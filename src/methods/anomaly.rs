@@ -12,7 +12,9 @@ use crate::options::{Command, Options};
 use crate::pipeline::method::{Method, Solved, Spec};
 use crate::pipeline::outputs::{Output, OutputSelection, Outputs, Samples};
 use crate::pipeline::{self, Fit, Input};
-use crate::report::{Figure, PictureSpec, Plane, ReportData, Section, Style, component_figures, component_tables};
+use crate::report::{
+    Figure, PictureBand, PictureSpec, ReportData, Section, Style, component_figures, component_tables,
+};
 
 /// RX anomaly detection. It writes `anomaly.tif`, each pixel's squared Mahalanobis distance from the mean.
 pub fn anomaly<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Model<Anomaly>> {
@@ -65,7 +67,7 @@ impl Solved for Anomaly {
                 title: "Anomaly".into(),
                 caption: "brighter is further from the mean".into(),
                 style: Style::Distances,
-                planes: vec![Plane::Output { output, band: 0 }],
+                planes: vec![PictureBand::Output { output, band: 0 }],
             },
         ];
         Ok(outputs)

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::{Component, ModelView};
 use crate::pipeline::Fit;
 use crate::pipeline::outputs::{Destination, Output, OutputSelection, Outputs, Samples};
-use crate::report::{PictureSpec, Plane, Style};
+use crate::report::{PictureBand, PictureSpec, Style};
 
 pub fn variances(components: &[Component]) -> Vec<f64> {
     components.iter().map(|component| component.variance).collect()
@@ -63,7 +63,7 @@ pub fn outputs(
             title: "Composite".into(),
             caption: format!("{}, {}, {} as RGB", red.name, green.name, blue.name),
             style: Style::Levels,
-            planes: (0..3).map(|output| Plane::Output { output, band: 0 }).collect(),
+            planes: (0..3).map(|output| PictureBand::Output { output, band: 0 }).collect(),
         };
         outputs.pictures.insert(3, composite);
     }

@@ -75,7 +75,7 @@ macro_rules! methods {
             pub(crate) fn read(
                 method: &str,
                 format: u32,
-                document: &impl $crate::model::Document,
+                document: &impl $crate::model::JsonSource,
             ) -> Option<serde_json::Result<Self>> {
                 $(if method == $type::SPEC.command.name {
                     return Some(document.parse().map(|mut solution: $type| {

@@ -4,7 +4,7 @@ use crate::analysis::signature;
 use crate::analysis::steps::{Shifted, Stretched};
 use crate::model::Band;
 use crate::pipeline::outputs::{Destination, Output, OutputSelection, Outputs, Samples};
-use crate::report::{PictureSpec, Plane, Style};
+use crate::report::{PictureBand, PictureSpec, Style};
 
 /// The most images that the report shows.
 pub const MOST_PICTURES: usize = 8;
@@ -39,5 +39,5 @@ pub fn outputs(centre: Vec<f64>, scores: Vec<Score>, selection: OutputSelection)
 /// The picture of one score's image.
 pub fn picture(outputs: &Outputs, output: usize, caption: String) -> PictureSpec {
     let title = outputs.outputs[output].name.clone();
-    PictureSpec { title, caption, style: Style::Levels, planes: vec![Plane::Output { output, band: 0 }] }
+    PictureSpec { title, caption, style: Style::Levels, planes: vec![PictureBand::Output { output, band: 0 }] }
 }

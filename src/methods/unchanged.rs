@@ -3,7 +3,7 @@
 use crate::analysis::change_map::OVERWHELMING;
 use crate::analysis::levels::Levels;
 use crate::analysis::mad;
-use crate::analysis::sample::{Pattern, Picked, Shape};
+use crate::analysis::sample::{Picked, SamplePattern, Shape};
 use crate::analysis::unchanged::{self, FEWEST_PER_BAND};
 use crate::error::Result;
 use crate::model::{Change, Pair};
@@ -60,7 +60,7 @@ fn enlarge_sample(Observations { stream, sample, .. }: &mut Observations) -> Res
         return Ok(());
     }
     // A pattern keeps between half and all of what it is asked for.
-    let pattern = Pattern::new(Shape::Scattered, layout.tiling.image, valid, 2 * wanted);
+    let pattern = SamplePattern::new(Shape::Scattered, layout.tiling.image, valid, 2 * wanted);
     let bytes = valid as usize / pattern.step * layout.format.pixel_bytes();
     stream.make_room(Needs { shared: COPIES_OF_SAMPLE * bytes, ..Needs::default() })?;
     let picked = stream.pass("Sampling", || (), |(), chunk| Ok(pattern.pick(chunk)), Picked::merge)?;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::migration::{self, is_format_1_output};
-use super::{Document, Model, Run};
+use super::{JsonSource, Model, Run};
 use crate::error::{Error, Result};
 use crate::methods::AnySolution;
 
@@ -17,7 +17,7 @@ pub const FILE_NAME: &str = "model.json";
 /// A number takes about 21 bytes as text, and 8 in memory.
 const TEXT_PER_BYTE: f64 = 21.0 / 8.0;
 
-impl Document for File {
+impl JsonSource for File {
     fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         const MARK: &[u8] = "\u{feff}".as_bytes();
         let mut reader = BufReader::with_capacity(1 << 16, self);

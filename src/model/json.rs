@@ -15,11 +15,11 @@ use crate::methods::{AnySolution, Solution};
 ///
 /// The common fields and the solution are parsed one after the other. Parsing them together would have serde hold
 /// the whole document, at four times the size of the model.
-pub trait Document {
+pub trait JsonSource {
     fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T>;
 }
 
-impl Document for &str {
+impl JsonSource for &str {
     fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(self.trim_start_matches('\u{feff}'))
     }
@@ -130,7 +130,7 @@ pub(crate) struct Unsolved {
 }
 
 impl Unsolved {
-    pub fn read(document: &impl Document) -> Result<Self> {
+    pub fn read(document: &impl JsonSource) -> Result<Self> {
         let read: Read = document.parse().or_else(|cause| {
             check_format(document.parse::<Version>().map_err(damaged)?.format)?;
             Err(damaged(cause))
@@ -166,7 +166,7 @@ impl Model {
         Self::read(&text)
     }
 
-    pub(super) fn read(document: &impl Document) -> Result<Self> {
+    pub(super) fn read(document: &impl JsonSource) -> Result<Self> {
         let Unsolved { model, method, format } = Unsolved::read(document)?;
         let Some(solution) = Solution::read(&method, format, document) else {
             refuse!("the model is of {method:?}, which this release does not know; upgrade pcimage");

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use component::{Channel, Component};
 pub(crate) use file::{FILE_NAME, Listing, results_in};
-pub(crate) use json::{Document, Unsolved};
+pub(crate) use json::{JsonSource, Unsolved};
 pub use pair::{Change, Line, OverallTest, Pair, Tests};
 pub use record::{Applied, Fill, ReadSettings, Run, UsedBand};
 pub(crate) use view::ModelView;

@@ -5,7 +5,7 @@ use super::job::Job;
 use super::method::Spec;
 use super::opened::Data;
 use crate::analysis::fill::SAMPLE_PIXELS;
-use crate::analysis::sample::{Pattern, Sample, Shape};
+use crate::analysis::sample::{Sample, SamplePattern, Shape};
 use crate::analysis::scale;
 use crate::error::{Error, Result, refuse};
 use crate::message::{Message, message};
@@ -52,7 +52,7 @@ impl Job<'_> {
             let layout = stream.layout();
             let wanted = SAMPLE_PIXELS.min(SAMPLE_BYTES / layout.format.pixel_bytes());
             let image = layout.tiling.image;
-            let pattern = Pattern::new(Shape::Scattered, image, image.pixels() as u64, wanted);
+            let pattern = SamplePattern::new(Shape::Scattered, image, image.pixels() as u64, wanted);
             stream.inspect_next_pass(Inspection { pattern: Some(pattern) });
             let result = self.if_unchanged(used, work(&data, &mut stream))?;
 

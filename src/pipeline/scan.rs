@@ -3,7 +3,7 @@
 use crate::analysis::accumulate::{Accumulator, moments_bytes, working_bytes};
 use crate::analysis::factor::Factor;
 use crate::analysis::moments::Moments;
-use crate::analysis::sample::{self, Pattern, Picked, Sample, Shape};
+use crate::analysis::sample::{self, Picked, Sample, SamplePattern, Shape};
 use crate::analysis::statistics::{Statistics, matrix_bytes};
 use crate::chunk::{Chunk, Format};
 use crate::error::Result;
@@ -70,7 +70,7 @@ impl ScanPlan {
 
         // Where little of the image is valid, the patterns were too sparse to stand for it.
         let denser = self.patterns(stream, stream.counts().used);
-        let is_too_sparse = |(first, dense): (&Pattern, &Pattern)| {
+        let is_too_sparse = |(first, dense): (&SamplePattern, &SamplePattern)| {
             first.step > dense.step && (dense.step == 1 || first.is_much_sparser_than(dense))
         };
         if statistics.is_some() && patterns.iter().zip(&denser).any(is_too_sparse) {
@@ -83,17 +83,19 @@ impl ScanPlan {
     }
 
     /// The patterns for an image with this many valid pixels.
-    fn patterns(&self, stream: &Stream, valid: u64) -> Vec<Pattern> {
+    fn patterns(&self, stream: &Stream, valid: u64) -> Vec<SamplePattern> {
         let layout = stream.layout();
         let shapes = [Shape::Scattered].into_iter().chain(self.image_samples.iter().copied());
-        shapes.map(|shape| Pattern::new(shape, layout.tiling.image, valid, sample::wanted(&layout.format))).collect()
+        shapes
+            .map(|shape| SamplePattern::new(shape, layout.tiling.image, valid, sample::wanted(&layout.format)))
+            .collect()
     }
 }
 
 /// One pass that sums up each chunk and picks the patterns' pixels from it.
 fn gather<S: Send, R: Send + Default>(
     stream: &mut Stream,
-    patterns: &[Pattern],
+    patterns: &[SamplePattern],
     start: impl Fn() -> S,
     sum_up: impl Fn(&mut S, &Chunk) -> R + Sync,
     merge: fn(R, R) -> R,
@@ -102,7 +104,7 @@ fn gather<S: Send, R: Send + Default>(
     stream.pass("Scanning", start, work, |a, b| (merge(a.0, b.0), merge_picks(a.1, b.1)))
 }
 
-fn pick(patterns: &[Pattern], chunk: &Chunk) -> Vec<Picked> {
+fn pick(patterns: &[SamplePattern], chunk: &Chunk) -> Vec<Picked> {
     patterns.iter().map(|pattern| pattern.pick(chunk)).collect()
 }
 

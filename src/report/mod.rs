@@ -20,7 +20,7 @@ pub use account::{BandSet, account, layer_table};
 pub use chart::Figure;
 pub use descriptions::descriptions;
 pub use page::{Page, fragment};
-pub use picture::{PictureSpec, Plane, Style};
+pub use picture::{PictureBand, PictureSpec, Style};
 pub use preview::Previewer;
 pub use tables::Section;
 pub use text::Printout;

@@ -30,7 +30,7 @@ const COMPOSITE_PLACES: [f64; 3] = [0.8, 0.55, 0.3];
 
 /// A band that a picture is made from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Plane {
+pub enum PictureBand {
     Input(usize),
     Output { output: usize, band: usize },
 }
@@ -55,27 +55,32 @@ pub struct PictureSpec {
     pub caption: String,
     pub style: Style,
     /// One, or red, green and blue.
-    pub planes: Vec<Plane>,
+    pub planes: Vec<PictureBand>,
 }
 
 impl PictureSpec {
     /// A composite of the input's `bands`, of which the first is its band number `first`, from 0.
     pub fn of_input(title: &str, first: usize, bands: &[Band]) -> Self {
         let shown = usual_colours(bands).unwrap_or_else(|| spread_over(bands.len()));
-        Self::composite(title, bands, shown, Style::Values, |band| Plane::Input(first + band))
+        Self::composite(title, bands, shown, Style::Values, |band| PictureBand::Input(first + band))
     }
 
     /// A composite of an output that has these bands.
     pub fn of_output(title: &str, output: usize, bands: &[Band], style: Style) -> Self {
         // Three bands of levels are an image already, with its own order of colours.
         let usual = usual_colours(bands).filter(|_| !matches!(style, Style::Levels));
-        Self::composite(title, bands, usual.unwrap_or_else(|| spread_over(bands.len())), style, |band| Plane::Output {
-            output,
-            band,
+        Self::composite(title, bands, usual.unwrap_or_else(|| spread_over(bands.len())), style, |band| {
+            PictureBand::Output { output, band }
         })
     }
 
-    fn composite(title: &str, bands: &[Band], shown: Vec<usize>, style: Style, plane: impl Fn(usize) -> Plane) -> Self {
+    fn composite(
+        title: &str,
+        bands: &[Band],
+        shown: Vec<usize>,
+        style: Style,
+        plane: impl Fn(usize) -> PictureBand,
+    ) -> Self {
         let names = labels(&shown.iter().map(|&band| bands[band].clone()).collect::<Vec<_>>()).join(", ");
         let caption = if shown.len() == 3 { format!("{names} as RGB") } else { names };
         Self { title: title.into(), caption, style, planes: shown.into_iter().map(plane).collect() }

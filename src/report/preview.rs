@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::picture::{PictureSpec, Plane};
+use super::picture::{PictureBand, PictureSpec};
 use crate::analysis::projection::Projection;
 use crate::chunk::Chunk;
 use crate::number::{Number, with_type};
@@ -24,7 +24,7 @@ pub struct Preview {
 
 /// The copy of one plane, which every worker fills its own part of.
 struct Thumbnail {
-    of: Plane,
+    of: PictureBand,
     /// Its place in the input's chunks, or in the projected ones.
     index: usize,
     samples: Vec<AtomicU32>,
@@ -40,7 +40,7 @@ pub struct Previewer<'a> {
 
 impl<'a> Previewer<'a> {
     pub fn new(pictures: &'a [PictureSpec], projection: &Projection, image: Window) -> Self {
-        let planes: Vec<Plane> = pictures.iter().flat_map(|picture| picture.planes.iter().copied()).collect();
+        let planes: Vec<PictureBand> = pictures.iter().flat_map(|picture| picture.planes.iter().copied()).collect();
         let pixels = (ALL_PIXELS / planes.len().max(1)).min(EACH_PIXELS);
         let by_area = (image.pixels() as f64 / pixels as f64).sqrt();
         let shrink = by_area.max(image.width.max(image.height) as f64 / LONGEST_SIDE).max(1.0);
@@ -54,8 +54,8 @@ impl<'a> Previewer<'a> {
         for plane in planes {
             if thumbnails.iter().all(|thumbnail| thumbnail.of != plane) {
                 let index = match plane {
-                    Plane::Input(band) => band,
-                    Plane::Output { output, band } => projection.planes(output).start + band,
+                    PictureBand::Input(band) => band,
+                    PictureBand::Output { output, band } => projection.planes(output).start + band,
                 };
                 let samples = (0..columns.len() * rows.len()).map(|_| AtomicU32::new(f32::NAN.to_bits())).collect();
                 thumbnails.push(Thumbnail { of: plane, index, samples });
@@ -74,7 +74,7 @@ impl<'a> Previewer<'a> {
         };
         let (columns, rows) = (within(&self.columns, core.columns()), within(&self.rows, core.rows()));
         for thumbnail in &self.thumbnails {
-            let chunk = if let Plane::Input(_) = thumbnail.of { input } else { projected };
+            let chunk = if let PictureBand::Input(_) = thumbnail.of { input } else { projected };
             let plane = chunk.planes[thumbnail.index];
             with_type!(plane.sample_type, T => for row in rows.clone() {
                 let samples = plane.samples::<T>();
@@ -93,9 +93,10 @@ impl<'a> Previewer<'a> {
         let size = (self.columns.len(), self.rows.len());
         let values =
             |samples: Vec<AtomicU32>| samples.into_iter().map(|bits| f32::from_bits(bits.into_inner())).collect();
-        let planes: Vec<(Plane, Arc<[f32]>)> =
+        let planes: Vec<(PictureBand, Arc<[f32]>)> =
             self.thumbnails.into_iter().map(|own| (own.of, values(own.samples))).collect();
-        let find = |wanted: &Plane| planes.iter().find(|(plane, _)| plane == wanted).map(|(_, values)| values.clone());
+        let find =
+            |wanted: &PictureBand| planes.iter().find(|(plane, _)| plane == wanted).map(|(_, values)| values.clone());
         let preview = |spec: &PictureSpec| Preview {
             spec: spec.clone(),
             size,

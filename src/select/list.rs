@@ -17,7 +17,7 @@ const ROUNDING: f64 = 1e-6;
 const MOST_NAMES: usize = 14;
 
 /// What one item of a list stands for.
-pub struct Found {
+pub struct ResolvedItem {
     pub indexes: Vec<usize>,
     kind: ItemKind,
 }
@@ -31,7 +31,7 @@ enum ItemKind {
     Range,
 }
 
-impl Found {
+impl ResolvedItem {
     fn new(kind: ItemKind, indexes: Vec<usize>) -> Self {
         Self { indexes, kind }
     }
@@ -43,7 +43,7 @@ pub fn pick(set: &[BandInfo], items: &[String], option: &'static str) -> Result<
     let mut is_picked = vec![false; set.len()];
     let mut picked: Vec<(usize, usize)> = Vec::new();
     for item in items {
-        let Found { indexes, kind } = resolve(set, item, option)?;
+        let ResolvedItem { indexes, kind } = resolve(set, item, option)?;
         for index in indexes {
             let candidate = &set[index];
             if is_picked[index] || kind == ItemKind::Range && candidate.skip.is_some() {
@@ -62,7 +62,7 @@ pub fn pick(set: &[BandInfo], items: &[String], option: &'static str) -> Result<
     Ok(picked.into_iter().map(|(_, index)| index).collect())
 }
 
-pub fn resolve(set: &[BandInfo], item: &str, option: &'static str) -> Result<Found> {
+pub fn resolve(set: &[BandInfo], item: &str, option: &'static str) -> Result<ResolvedItem> {
     let item = item.trim();
     let as_range = || item.match_indices('-').find_map(|(at, _)| range(set, item[..at].trim(), item[at + 1..].trim()));
     let has_wavelengths = set.iter().any(|candidate| candidate.band.description.wavelength.is_some());
@@ -86,16 +86,16 @@ fn all(set: &[BandInfo], test: impl Fn(&BandInfo) -> bool) -> Option<Vec<usize>>
     if found.is_empty() { None } else { Some(found) }
 }
 
-fn single(set: &[BandInfo], item: &str) -> Option<Found> {
+fn single(set: &[BandInfo], item: &str) -> Option<ResolvedItem> {
     if let Some(indexes) = by_number(set, item) {
-        return Some(Found::new(ItemKind::Number, indexes));
+        return Some(ResolvedItem::new(ItemKind::Number, indexes));
     }
     let exactly = by_name(set, |name| name == item);
     let in_any_case = || by_name(set, |name| name.to_lowercase() == item.to_lowercase());
     let indexes = exactly.or_else(in_any_case).or_else(|| by_position(set, item))?;
     // A name such as `red` or `C02` that stands for one numbered band in each scene is as good as its number.
     let kind = if indexes.len() > 1 { ItemKind::Number } else { ItemKind::Name };
-    Some(Found::new(kind, indexes))
+    Some(ResolvedItem::new(kind, indexes))
 }
 
 /// `6` stands for `B6_VCID_1` and `B6_VCID_2` where there is no plain `B6`.
@@ -122,9 +122,9 @@ fn by_position(set: &[BandInfo], item: &str) -> Option<Vec<usize>> {
     Some(vec![index])
 }
 
-fn range(set: &[BandInfo], from: &str, to: &str) -> Option<Found> {
+fn range(set: &[BandInfo], from: &str, to: &str) -> Option<ResolvedItem> {
     let indexes = range_of_numbers(set, from, to).or_else(|| range_of_positions(set, from, to))?;
-    Some(Found::new(ItemKind::Range, indexes))
+    Some(ResolvedItem::new(ItemKind::Range, indexes))
 }
 
 fn range_of_numbers(set: &[BandInfo], from: &str, to: &str) -> Option<Vec<usize>> {
@@ -163,14 +163,14 @@ fn number_and_unit(text: &str) -> Option<(f64, f64)> {
 }
 
 /// A span may hold no band, as where the bands of water vapour are gone already. One wavelength needs a band near it.
-fn by_wavelength(set: &[BandInfo], span: &RangeInclusive<f64>) -> Option<Found> {
+fn by_wavelength(set: &[BandInfo], span: &RangeInclusive<f64>) -> Option<ResolvedItem> {
     if span.start() == span.end() {
-        return Some(Found::new(ItemKind::Number, nearest(set, *span.start())?));
+        return Some(ResolvedItem::new(ItemKind::Number, nearest(set, *span.start())?));
     }
     let widened = span.start() - ROUNDING..=span.end() + ROUNDING;
     let is_inside =
         |candidate: &BandInfo| candidate.band.description.wavelength.is_some_and(|own| widened.contains(&own));
-    Some(Found::new(ItemKind::Range, all(set, is_inside).unwrap_or_default()))
+    Some(ResolvedItem::new(ItemKind::Range, all(set, is_inside).unwrap_or_default()))
 }
 
 /// The band that is nearest to a wavelength, in each scene. One that is used by default comes before one that is not.

@@ -1,7 +1,7 @@
 //! What happens to a chunk between its source and a pass: fill is left out, and the rest is inspected for more.
 
 use super::PixelCounts;
-use crate::analysis::sample::{Pattern, Picked};
+use crate::analysis::sample::{Picked, SamplePattern};
 use crate::analysis::tails::Tails;
 use crate::chunk::Chunk;
 use crate::kernel;
@@ -20,7 +20,7 @@ pub struct Findings {
 #[derive(Clone, Copy)]
 pub struct Inspection {
     /// The pixels to keep, unless the pass takes a sample itself.
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<SamplePattern>,
 }
 
 /// One worker's means of leaving fill out of a chunk.

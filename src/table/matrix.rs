@@ -10,7 +10,7 @@ use super::dialect::Dialect;
 use super::file::TableFile;
 use super::options::Delimiter;
 use super::split::Record;
-use crate::analysis::statistics::Axes;
+use crate::analysis::statistics::PrincipalAxes;
 use crate::error::{Error, Result};
 use crate::message::{Message, message};
 use crate::options::Options;
@@ -250,7 +250,7 @@ impl<'a> PrintedMatrix<'a> {
         // As correlations, so that small variables count as much as large ones.
         let gain = |i: usize| if matrix[(i, i)] > 0.0 { matrix[(i, i)].sqrt().recip() } else { 1.0 };
         let correlations = Mat::from_fn(size, size, |i, j| matrix[(i, j)] * gain(i) * gain(j));
-        let axes = Axes::of(correlations.as_ref()).map_err(|error| error.message())?;
+        let axes = PrincipalAxes::of(correlations.as_ref()).map_err(|error| error.message())?;
 
         // The most that rounding can have lowered the least eigenvalue, along its own vector.
         let weight = |i: usize| axes.vectors[(i, size - 1)].abs() * gain(i);

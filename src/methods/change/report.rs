@@ -6,7 +6,7 @@ use super::{CLASSES, ClassArea, STATISTIC};
 use crate::model::{Band, Change, ModelView, Pair};
 use crate::report::chart::{Axis, COLOURS, Chart, INK, MUTED, Mark, spanning};
 use crate::report::tables::{Table, or_dash};
-use crate::report::{Figure, PictureSpec, Plane, Section, Style, figures};
+use crate::report::{Figure, PictureBand, PictureSpec, Section, Style, figures};
 use crate::words::{counted, figure, fixed, grouped};
 
 type Colour = [u8; 3];
@@ -59,7 +59,7 @@ fn class_name(class: usize) -> String {
 pub fn pictures(bands: &[Band], x_count: usize, kinds: usize) -> Vec<PictureSpec> {
     let (before, after) = bands.split_at(x_count);
     let later = PictureSpec::of_input(&dated("After", after), x_count, after);
-    let classes = Plane::Output { output: CLASSES, band: 0 };
+    let classes = PictureBand::Output { output: CLASSES, band: 0 };
     let change = PictureSpec {
         title: "Change".into(),
         caption: "in colour where the ground changed, over the later date".into(),
@@ -70,7 +70,7 @@ pub fn pictures(bands: &[Band], x_count: usize, kinds: usize) -> Vec<PictureSpec
         title: "Chi2".into(),
         caption: "brighter is stronger change".into(),
         style: Style::Distances,
-        planes: vec![Plane::Output { output: STATISTIC, band: 0 }],
+        planes: vec![PictureBand::Output { output: STATISTIC, band: 0 }],
     };
     vec![PictureSpec::of_input(&dated("Before", before), 0, before), later, change, statistic]
 }
