@@ -191,7 +191,10 @@ fn layers_of_scene<'a>(catalogue: &Catalogue, band: &Layer, all: &[&'a Layer], b
     // Files such as red.tif and SCL.tif share no name, only a folder. A layer of another day is not theirs.
     let day = |layer: &Layer| layer.meaning.description.time.as_ref()?.split('T').next().map(String::from);
     let is_of_another_day = |layer: &Layer| day(layer).zip(day(band)).is_some_and(|(one, other)| one != other);
-    unclaimed.filter(|layer| folder(layer) == folder(band) && !is_of_another_day(layer)).collect()
+    let beside: Vec<&Layer> =
+        unclaimed.filter(|layer| folder(layer) == folder(band) && !is_of_another_day(layer)).collect();
+    // Nothing tells which of several scenes' layers is the band's.
+    if beside.iter().all(|layer| layer.scene == beside[0].scene) { beside } else { Vec::new() }
 }
 
 /// Of a scene's cloud layers, the finest among those that its product ranks first.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::containers::{self, Contents};
 use super::names::{self, LayerName};
 use super::paths::{self, Found};
-use super::stac;
+use super::{stac, tiles};
 use crate::band::{Role, Skipped};
 use crate::error::{Error, Result, refuse};
 use crate::number::Units;
@@ -40,6 +40,7 @@ struct Failure {
 pub fn open(typed: &[PathBuf], choice: CubeChoice, workers: &Workers, skipped: &mut Vec<Skipped>) -> Result<Vec<File>> {
     let (mut side_files, mut wanted): (Vec<_>, Vec<_>) =
         paths::expand(typed, skipped)?.into_iter().partition(|file| names::is_side_file(&file.address));
+    tiles::join(&mut wanted, &mut side_files, skipped);
     if wanted.is_empty() {
         wanted = side_files.iter().filter_map(|file| cube_of_header(&file.address)).map(Found::typed).collect();
     }

@@ -32,7 +32,7 @@ pub fn describe(files: &[File], set: usize, metadata: &MetadataFiles, memory: us
         let labels = &scene_labels[&reading.scene(file, None)];
         let product = Delivery::new(file, std::mem::take(&mut reading.meanings), labels, metadata).describe();
         let scene = format!("{set}:{}", reading.scene(file, product.scene.as_deref()));
-        let time_in_name = time::in_name(&file.stem);
+        let time_in_name = time::in_name(&file.stem).or_else(|| time::in_name(file.found.address.file_name()));
         for (band, (mut meaning, facts)) in product.layers.into_iter().zip(&file.raster.bands).enumerate() {
             add_asset(&mut meaning, file, band);
             let by_product = after_scale_tags(meaning.description, facts.units);
@@ -81,6 +81,13 @@ impl FirstReading {
         for &band in &masks {
             meanings[band] = Meaning::default();
             meanings[band].description.role = Role::Mask;
+        }
+        // A container can hold a mask called `b02` beside the band of that name.
+        for (meaning, facts) in meanings.iter_mut().zip(&file.raster.bands) {
+            if !facts.declared.role.is_measurement() {
+                meaning.number = None;
+                meaning.description.role = facts.declared.role;
+            }
         }
         let last = meanings.len() - 1;
         if meanings[last].description.role == Role::Band && ends_in_classes(file, all, &meanings[last], memory)? {

@@ -23,6 +23,7 @@ mod reader;
 mod resample;
 mod skips;
 mod stac;
+mod tiles;
 mod time;
 
 pub use catalogue::Catalogue;

@@ -86,9 +86,10 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     if found.is_empty() { Err(Error::file(pattern, "no file matches this pattern")) } else { Ok(found) }
 }
 
-/// Whether a file is a product's metadata, such as `MTD_MSIL2A.xml`, and so no table whatever its extension.
+/// Whether a file is the metadata of rasters around it, such as an `MTL.txt`, and so no table whatever its extension.
 pub fn is_product_metadata(path: &Path) -> bool {
-    products::prefix_of_metadata(Address::local(path).file_name()).is_some()
+    let is_raster = |file: &Found| names::is_named_as_raster(&file.address);
+    product_of(&Address::local(path)).is_ok_and(|files| files.iter().any(is_raster))
 }
 
 /// Adds the product of each metadata file that was typed, unless some of that product's rasters are given too.
@@ -99,7 +100,7 @@ fn with_products(files: Vec<Found>) -> Result<Vec<Found>> {
     for file in &files {
         all.push(file.clone());
         let mut product = if file.is_delivered { Vec::new() } else { product_of(&file.address)? };
-        product.retain(|member| !names::is_side_file(&member.address));
+        let side_files: Vec<Found> = product.extract_if(.., |member| names::is_side_file(&member.address)).collect();
         if product.is_empty() {
             continue;
         }
@@ -107,6 +108,7 @@ fn with_products(files: Vec<Found>) -> Result<Vec<Found>> {
         if !product.iter().filter_map(key).any(|member| given.contains(&member)) {
             given.extend(product.iter().filter_map(key));
             all.extend(product);
+            all.extend(side_files.into_iter().filter(|other| other.address.file_name() != file.address.file_name()));
         }
     }
     Ok(all)

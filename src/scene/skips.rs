@@ -1,6 +1,6 @@
 //! Which layers are left out unless they are asked for, and why.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::catalogue::Layer;
 use super::files::File;
@@ -40,6 +40,8 @@ struct SceneSurvey {
     /// Of its bands of reflected light, if it has any.
     best_rank: Option<u8>,
     has_sensor_bands: bool,
+    /// How many of its sensor's bands have each width, among those without georeferencing.
+    unplaced_widths: BTreeMap<usize, usize>,
 }
 
 impl<'a> Survey<'a> {
@@ -61,6 +63,9 @@ impl<'a> Survey<'a> {
             }
             if layer.is_sensor_band() && layer.role() == Role::Band {
                 scene.best_rank = Some(scene.best_rank.map_or(rank, |best| best.min(rank)));
+            }
+            if let Some(width) = unplaced_width(layer, &files[layer.raster]) {
+                *scene.unplaced_widths.entry(width).or_default() += 1;
             }
             scene.has_sensor_bands |= layer.is_sensor_band();
             if measured.last().is_none_or(|last| last.raster != layer.raster) {
@@ -95,6 +100,8 @@ impl<'a> Survey<'a> {
             (SkipReason::Copy, "another version of the bands".into())
         } else if layer.role() != Role::Band && self.is_whole_delivery(layer) {
             (SkipReason::Spectrum, layer.role().to_string())
+        } else if self.is_of_another_size(layer) {
+            (SkipReason::Name, "of another size, with no georeferencing to align it".into())
         } else if self.is_auxiliary(layer) {
             by_role(Role::Auxiliary)
         } else if self.is_rendering(layer) {
@@ -140,6 +147,12 @@ impl<'a> Survey<'a> {
         file.found.is_delivered || self.has_quality_layer || has_all_reflective
     }
 
+    /// Some containers hold a sensor's bands at two resolutions, in a form whose placement GDAL does not read.
+    fn is_of_another_size(&self, layer: &Layer) -> bool {
+        let commonest = self.scene(layer).unplaced_widths.iter().max_by_key(|(_, count)| **count);
+        unplaced_width(layer, &self.files[layer.raster]).zip(commonest).is_some_and(|(own, (width, _))| own != *width)
+    }
+
     /// A container's other variables beside its bands, and the files without wavelengths beside a cube that has them.
     fn is_auxiliary(&self, layer: &Layer) -> bool {
         if layer.meaning.description.wavelength.is_some() {
@@ -179,6 +192,11 @@ impl<'a> Survey<'a> {
             has_colours && is_band_file && (is_called_a_picture || is_bytes && is_named_after_scene)
         })
     }
+}
+
+fn unplaced_width(layer: &Layer, file: &File) -> Option<usize> {
+    let is_band = layer.role() == Role::Band && layer.meaning.description.sensor.is_some();
+    (is_band && file.is_variable && !file.raster.grid.is_georeferenced()).then_some(file.raster.grid.width)
 }
 
 fn metres_in_name(layer: &Layer) -> Option<u32> {

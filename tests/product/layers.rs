@@ -90,3 +90,12 @@ fn copies_on_one_grid_are_told_apart_by_the_pixel_size_in_their_names() {
     cube.write_bands(&scratch, "site/{}.tif", "labels", TIFF);
     cube.pick(0..2).assert_described_by(&scratch.model("site"));
 }
+
+#[test]
+fn a_product_s_name_far_above_or_on_a_table_says_nothing() {
+    let scratch = Scratch::new();
+    Cube::small(2).write_bands(&scratch, "S2A_study/other/june/B{}.tif", "1 2", TIFF);
+    assert_eq!(scratch.model("S2A_study/other/june").bands[0].description.sensor, None);
+    scratch.save("weather_mtl.txt", "rain,wind\n1,5\n4,2\n3,9\n");
+    assert_eq!(names(&scratch.model("weather_mtl.txt")), "rain wind");
+}

@@ -106,7 +106,8 @@ fn reflectance_on_request() {
 #[test]
 fn different_quantities_do_not_meet() {
     let scratch = Scratch::new();
-    let cube = two_landsats(&scratch);
+    two_landsats(&scratch);
+    let cube = Cube::scene(7, 90, 70, 1);
     let level_1 = |name: &str| format!("raw_{}", name.replace("L2SP", "L1TP").replace("SR_", ""));
     cube.write_bands(&scratch, &level_1(LANDSAT_8), "1 2 3 4 5 6 7", TIFF);
     cube.write_bands(&scratch, &level_1(LANDSAT_7), "1 2 3 4 5 7", TIFF);

@@ -4,7 +4,7 @@ use gdal::Metadata;
 use pcimage::Model;
 use pcimage::model::{Description, Quantity};
 
-use crate::fixtures::{Cube, Storage, TIFF, lacks_driver};
+use crate::fixtures::{Cube, GRID, Storage, TIFF, lacks_driver};
 use crate::support::{Scratch, assert_close, names, reason};
 
 /// The first rows of every delivery are under cloud.
@@ -34,8 +34,8 @@ pub fn write_stack(scratch: &Scratch, cube: &Cube, name: &str, descriptions: &st
     });
 }
 
-/// A netCDF file with one variable for each band.
-fn write_variables(scratch: &Scratch, cube: &Cube, name: &str, variables: &str) {
+/// A group of a container, in the words of GDAL's virtual format, with one variable for each band.
+fn group(name: &str, cube: &Cube, variables: &str) -> String {
     let array = |(variable, values): (&str, &Vec<f64>)| {
         let values: Vec<String> = values.iter().map(f64::to_string).collect();
         format!(
@@ -46,11 +46,20 @@ fn write_variables(scratch: &Scratch, cube: &Cube, name: &str, variables: &str) 
     };
     let arrays: String = variables.split(' ').zip(&cube.bands).map(array).collect();
     let dimensions = format!("<Dimension name='y' size='{}'/><Dimension name='x' size='{}'/>", cube.height, cube.width);
-    let vrt = format!("<VRTDataset><Group name='/'>{dimensions}{arrays}</Group></VRTDataset>");
+    format!("<Group name='{name}'>{dimensions}{arrays}</Group>")
+}
+
+fn write_container(scratch: &Scratch, driver: &str, name: &str, root: &str) {
     let options =
         gdal::DatasetOptions { open_flags: gdal::GdalOpenFlags::GDAL_OF_MULTIDIM_RASTER, ..Default::default() };
-    let driver = gdal::DriverManager::get_driver_by_name("netCDF").unwrap();
-    gdal::Dataset::open_ex(vrt, options).unwrap().create_copy(&driver, scratch.at(name), &Default::default()).unwrap();
+    let virtual_file = gdal::Dataset::open_ex(format!("<VRTDataset>{root}</VRTDataset>"), options).unwrap();
+    let driver = gdal::DriverManager::get_driver_by_name(driver).unwrap();
+    virtual_file.create_copy(&driver, scratch.at(name), &Default::default()).unwrap();
+}
+
+/// A netCDF file with one variable for each band.
+fn write_variables(scratch: &Scratch, cube: &Cube, name: &str, variables: &str) {
+    write_container(scratch, "netCDF", name, &group("/", cube, variables));
 }
 
 /// The input gives exactly this cube under these names.
@@ -538,4 +547,85 @@ fn a_browser_s_download_keeps_only_its_raw_bands() {
     let model = check(&scratch, "download", &cube, "B4 B8");
     assert_eq!(facts(&model, 0), "Sentinel-2 MSI, 664.6, 2018-12-01, surface reflectance");
     check_gain(&model, 0, 1.0 / 65535.0, 0.0);
+}
+
+#[test]
+fn sentinel_2_as_eopf_zarr() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4);
+    let within = |name: &str, inside: String| format!("<Group name='{name}'>{inside}</Group>");
+    let groups = [
+        within("measurements", within("reflectance", group("r20m", &cube.pick(0..2), "b02 b8a"))),
+        within("conditions", within("mask", group("r20m", &flags(4, 9), "scl"))),
+        within("quality", within("mask", group("r20m", &cube.pick(2..4), "b02 aot"))),
+    ];
+    write_container(
+        &scratch,
+        "Zarr",
+        "S2A_MSIL2A_20250601T101041_N0511_R022_T32TQM.zarr",
+        &within("/", groups.concat()),
+    );
+    let model = check(&scratch, "*.zarr", &cube.pick(0..2), "B2 B8A");
+    assert_eq!(facts(&model, 1), "Sentinel-2 MSI, 864.7, 2025-06-01T10:10:41Z, surface reflectance");
+    check_clouds(&scratch, "*.zarr", &cube.pick(0..2));
+}
+
+#[test]
+fn viirs_daily_at_two_resolutions_without_georeferencing() {
+    if lacks_driver("netCDF") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let cube = Cube::small(3);
+    let variables = "SurfReflect_M10_1 SurfReflect_M5_1 obscov_1km_1 SurfReflect_QF1_1 SurfReflect_QF2_1";
+    let coarse = group("Grid_1km", &cube.and(&flags(7, 7)).and(&flags(0, 8)), variables);
+    let fine = group("Grid_500m", &Cube::scene(1, 180, 140, 1), "SurfReflect_I1_1");
+    write_container(
+        &scratch,
+        "netCDF",
+        "VNP09GA.A2022033.h19v10.002.nc",
+        &format!("<Group name='/'>{coarse}{fine}</Group>"),
+    );
+    check(&scratch, "VNP*", &cube.pick([1, 0]), "M5 M10");
+    check_clouds(&scratch, "VNP*", &cube.pick([1, 0]));
+}
+
+#[test]
+fn an_order_s_tiles_are_read_as_one_image() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(4);
+    let mut til = String::from("numTiles = 2;\n");
+    let mut files = String::new();
+    for (column, left) in [(1, 0), (2, 45)] {
+        let tile = cube.regridded(45, 70, |x, y| (x + left, y));
+        let storage = Storage { grid: Some([GRID[0] + 30.0 * left as f64, 30.0, 0.0, GRID[3], 0.0, -30.0]), ..TIFF };
+        let name = format!("20JUN01183000-M2AS_R1C{column}-012345678010_01_P001.TIF");
+        tile.write::<u16>(&scratch.at(&format!("maxar/{name}")), storage);
+        til += &format!(
+            "BEGIN_GROUP = TILE_{column}\n filename = \"{name}\";\n ULColOffset = {left};\n ULRowOffset = 0;\n \
+             LRColOffset = {};\n LRRowOffset = 69;\nEND_GROUP = TILE_{column}\n",
+            left + 44
+        );
+        let name = format!("IMG_PHR1A_MS_202001011030000_ORT_1-2_R1C{column}.TIF");
+        tile.write::<u16>(&scratch.at(&format!("airbus/{name}")), storage);
+        files += &format!("<Data_File tile_R='1' tile_C='{column}'><DATA_FILE_PATH href='{name}'/></Data_File>");
+    }
+    let name = "maxar/20JUN01183000-M2AS-012345678010_01_P001";
+    scratch.save(&format!("{name}.TIL"), til + "END;\n");
+    scratch.save(&format!("{name}.IMD"), "numRows = 70;\nnumColumns = 90;\nbitsPerPixel = 16;\nEND;\n");
+    for input in ["maxar", "maxar/*", "maxar/*.IMD"] {
+        check(&scratch, input, &cube, "B G R N");
+    }
+
+    let dimensions = "<NROWS>70</NROWS><NCOLS>90</NCOLS><NBANDS>4</NBANDS><Tile_Set><Regular_Tiling>\
+        <NTILES_SIZE nrows='70' ncols='45'/><NTILES_COUNT ntiles_R='1' ntiles_C='2'/></Regular_Tiling></Tile_Set>";
+    let dim = format!(
+        "<?xml version='1.0'?><Dimap_Document><Metadata_Identification><METADATA_FORMAT version='2.0'>DIMAP</METADATA_FORMAT>\
+         </Metadata_Identification><Raster_Data><Data_Access><Data_Files>{files}</Data_Files></Data_Access>\
+         <Raster_Dimensions>{dimensions}</Raster_Dimensions></Raster_Data></Dimap_Document>"
+    );
+    scratch.save("airbus/DIM_PHR1A_MS_202001011030000_ORT_1-2.XML", dim);
+    for input in ["airbus", "airbus/*.XML"] {
+        check(&scratch, input, &cube, "red green blue nir");
+    }
 }

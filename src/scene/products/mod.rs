@@ -77,8 +77,10 @@ pub const FILE_NAME: &str = "file name";
 /// Emitted heat outweighs sunlight from about this many nanometres on.
 pub const FIRST_THERMAL: f64 = 3000.0;
 
-/// A Sentinel-2 band lies five folders below the one that is named after its product.
-const FOLDERS_ABOVE: usize = 6;
+/// How many of the folders around a file may be named after its product. Further up, a name says nothing of the file.
+const FOLDERS_ABOVE: usize = 2;
+/// The same within a `.SAFE` folder, whose bands lie four folders down.
+const FOLDERS_ABOVE_IN_SAFE: usize = 5;
 
 /// Products that are named and laid out alike.
 struct Family {
@@ -284,7 +286,8 @@ impl<'a> Delivery<'a> {
     fn folder_names(&self) -> Vec<String> {
         let path = self.folder.as_ref().map(Address::to_string).unwrap_or_default();
         let item = self.file.found.asset.as_ref().map(|asset| asset.item_id.as_str());
-        path.rsplit('/').take(FOLDERS_ABOVE).chain(item).map(str::to_ascii_uppercase).collect()
+        let count = if path.contains("/GRANULE/") { FOLDERS_ABOVE_IN_SAFE } else { FOLDERS_ABOVE };
+        path.rsplit('/').take(count).chain(item).map(str::to_ascii_uppercase).collect()
     }
 
     /// Reads a product's name from the file's, or else from that of a folder around a band or a cloud layer.
