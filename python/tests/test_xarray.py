@@ -208,3 +208,7 @@ def test_what_rioxarray_and_classic_netcdf_keep_in_attributes():
     large[0, 0] = 40000
     signed = labelled(large.view("int16"), _Unsigned="true", _FillValue=np.uint16(40000).view("int16"))
     assert_describes(pcimage.pca(signed), large[:, 1:])
+
+
+def test_uneven_coordinates_place_nothing():
+    assert "unevenly spaced" in repr(pcimage.pca(labelled(scene()).assign_coords(y=np.arange(60.0) ** 2)))

@@ -155,7 +155,7 @@ impl<'a> Array<'a> {
             part.missing = Some(missing);
         }
         if self.is_image
-            && let Some(grid) = metadata.grid()?
+            && let Some(grid) = metadata.grid(&mut self.decisions)?
         {
             if grid.window() != self.grid.window() {
                 refuse!(usage: "the array and its coordinates differ in size");

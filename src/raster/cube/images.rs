@@ -30,6 +30,8 @@ const OTHER_GROUPS: [(&str, Role); 6] = [
 ];
 const FLAG_ATTRIBUTES: [&str; 3] = ["flag_values", "flag_masks", "flag_meanings"];
 
+pub(super) const UNEVEN: &str = "The coordinates are unevenly spaced, so the outputs have no map grid";
+
 /// What the user has settled about a container.
 #[derive(Clone, Copy, Default)]
 pub struct CubeChoice<'a> {
@@ -225,7 +227,7 @@ impl Container {
         raster.cube = Some(reader);
         raster.notes.extend(self.note_on_axes(image));
         if location.is_uneven {
-            raster.notes.push("The coordinates are unevenly spaced, so the outputs have no map grid".into());
+            raster.notes.push(UNEVEN.into());
         }
         Ok(raster)
     }

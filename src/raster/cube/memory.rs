@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::coordinates::MapPlace;
-use super::images::Image;
+use super::images::{Image, UNEVEN};
 use super::source::ArraySource;
 use super::{Attribute, Attributes, Container, ContainerFormat, MissingValues, Variable, cf};
 use crate::axes::{Axes, AxisSource};
 use crate::band::Role;
 use crate::error::{Result, refuse};
+use crate::message::Message;
 use crate::number::SampleType;
 use crate::raster::{Address, BandFacts, Grid, Transform};
 
@@ -112,10 +113,13 @@ impl CfDataset {
     }
 
     /// The grid of an image in the order in which it is stored, if its coordinates place it.
-    pub(crate) fn grid(&self) -> Result<Option<Grid>> {
+    pub(crate) fn grid(&self, decisions: &mut Vec<Message>) -> Result<Option<Grid>> {
         let container = self.container();
         let Some(variable) = container.variables.first() else { return Ok(None) };
-        let MapPlace { grid, is_reversed, .. } = container.locate(variable, &self.axes(variable, 2)?)?;
+        let MapPlace { grid, is_reversed, is_uneven } = container.locate(variable, &self.axes(variable, 2)?)?;
+        if is_uneven {
+            decisions.push(UNEVEN.into());
+        }
         if !grid.is_placed {
             return Ok(None);
         }
