@@ -13,9 +13,12 @@ use crate::error::Result;
 use crate::message::{Message, message};
 use crate::words::{counted, listed, shortened};
 
-/// A table of up to this many bytes is looked through whole. Of a longer one, the first and last blocks show whether
+/// A table of up to this many bytes is looked through whole. Of a longer one, the first and last rows show whether
 /// that is needed.
 const SHORT_TABLE: u64 = 1 << 20;
+
+/// Judging a row takes far longer than reading it, so each end of a long table is only this part of a block.
+const ENDS_PER_BLOCK: usize = 8;
 
 /// A footer of statistics has no more rows than this.
 const LONGEST_FOOTER: usize = 12;
@@ -36,9 +39,10 @@ pub fn pass_over(
     if footer == Some(0) {
         return Ok(Vec::new());
     }
-    let mut walk = Walk::through(body, numeric, blocks_to_look_at(body))?;
-    if walk.saw_sign_of_summary() && blocks_to_look_at(body).len() < body.index.blocks() {
-        walk = Walk::through(body, numeric, (0..body.index.blocks()).collect())?;
+    let is_long = blocks_to_look_at(body).len() < body.index.blocks();
+    let mut walk = Walk::through(body, numeric, is_long)?;
+    if is_long && walk.saw_sign_of_summary() {
+        walk = Walk::through(body, numeric, false)?;
     }
     if footer.is_some() {
         walk.return_pending();
@@ -164,7 +168,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn through(body: &Body, numeric: &[usize], blocks: Vec<usize>) -> Result<Self> {
+    fn through(body: &Body, numeric: &[usize], only_ends: bool) -> Result<Self> {
         let nothing = RowFigures::new(numeric.len());
         let mut walk = Self {
             all: nothing.clone(),
@@ -179,9 +183,16 @@ impl Walk {
             last_had_label: false,
             rows_since_huge: None,
         };
+        let last_block = body.index.blocks() - 1;
+        let end_length = (body.index.longest_block() / ENDS_PER_BLOCK) as u64;
+        let middle = body.index.span(0).start + end_length..body.index.span(last_block).end.saturating_sub(end_length);
+        let blocks = if only_ends { blocks_to_look_at(body) } else { (0..=last_block).collect() };
         let mut follows_blank = false;
         for block in blocks {
             body.each_line(block, |place, cells| {
+                if only_ends && middle.contains(&place.offset) {
+                    return Ok(());
+                }
                 if !cells.is_blank() {
                     walk.add(JudgedRow { follows_blank, ..JudgedRow::new(place, &Record::new(cells), body, numeric) });
                 }
