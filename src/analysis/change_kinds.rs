@@ -15,6 +15,8 @@ const GREATEST_COSINE: f64 = 0.5;
 const LEAST_SHARE: f64 = 0.02;
 /// How much longer a signature is for a change that is e times stronger. It is small, so that direction comes first.
 const LENGTH_PER_STRENGTH: f64 = 0.25;
+/// How many signatures are tried as the start of each new cluster.
+const SEEDS: usize = 12;
 /// Rounds of k-means.
 const ROUNDS: usize = 12;
 
@@ -69,12 +71,25 @@ fn centres_of(clusters: &[Cluster]) -> Vec<Vec<f64>> {
     clusters.iter().map(|cluster| cluster.centre.clone()).collect()
 }
 
-/// One cluster more, started from the signature that is farthest from all the centres.
+/// The signature that, as one more centre, brings all of them nearest to one.
+/// The farthest is only one of the candidates, since it is often a lone pixel.
+fn best_seed<'a>(signatures: &'a [Vec<f64>], centres: &[Vec<f64>]) -> Option<&'a Vec<f64>> {
+    let distances: Vec<f64> = signatures.iter().map(|signature| nearest(centres, signature).1).collect();
+    let farthest = (0..signatures.len()).max_by(|&a, &b| distances[a].total_cmp(&distances[b]))?;
+    let candidates = (0..signatures.len()).step_by(signatures.len().div_ceil(SEEDS)).chain([farthest]);
+    let gain = |seed: usize| -> f64 {
+        let gain_of = |(other, now): (&Vec<f64>, &f64)| (now - squared_distance(other, &signatures[seed])).max(0.0);
+        signatures.iter().zip(&distances).map(gain_of).sum()
+    };
+    let (best, _) = candidates.map(|seed| (seed, gain(seed))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(&signatures[best])
+}
+
+/// One cluster more, and then k-means.
 fn with_one_more(signatures: &[Vec<f64>], clusters: &[Cluster]) -> Vec<Cluster> {
     let mut centres = centres_of(clusters);
-    let distances = signatures.iter().map(|signature| (signature, nearest(&centres, signature).1));
-    let farthest = distances.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(signature, _)| signature.clone());
-    centres.extend(farthest);
+    let seed = best_seed(signatures, &centres).cloned();
+    centres.extend(seed);
     for _ in 1..ROUNDS {
         let moved = centres_of(&regrouped(signatures, &centres));
         if moved == centres {
@@ -155,6 +170,20 @@ impl Classifier {
             }
             to_signature(&mut signature, self.limit);
             kinds[pixel] = CHANGED + nearest(&self.centres, &signature).0 as u8;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lone_pixel_does_not_take_a_kind_from_a_patch() {
+        let [first, second, lone] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vec::from);
+        let signatures = [vec![first; 100], vec![second.clone(); 64], vec![lone]].concat();
+        for count in [Some(2), None] {
+            let centres = super::centres(&signatures, count);
+            assert_eq!(centres.len(), 2);
+            assert!(super::squared_distance(&centres[1], &second) < 0.01);
         }
     }
 }
