@@ -120,7 +120,7 @@ def test_packed_values_and_their_limits():
             assert_describes(pcimage.pca(source, quiet=True), cube * 0.1 + 273, valid)
         # After arithmetic the limits of the packed values mean nothing.
         moved = (unpacked - 283).assign_attrs(limits)
-        assert pcimage.pca(moved, quiet=True).n == pcimage.pca(moved.values, quiet=True).n
+        assert pcimage.pca(moved, quiet=True).n == pcimage.pca(moved.drop_attrs(), quiet=True).n > 3600
     assert pcimage.pca(packed, nodata="none").n == cube[0].size
 
 
