@@ -74,7 +74,8 @@ impl<'a> Survey<'a> {
         }
         let is_of_cube = |layer: &&&Layer| {
             let source = layer.meaning.description.sources.get(&Fact::Wavelength);
-            !layer.has_own_file && source.is_some_and(|source| source != SENSOR_TABLE)
+            let is_result = files[layer.raster].raster.made_by_pcimage;
+            !layer.has_own_file && !is_result && source.is_some_and(|source| source != SENSOR_TABLE)
         };
         let cubes = measured.iter().filter(is_of_cube).map(|layer| &files[layer.raster].raster).collect();
         let has_quality_layer = layers.iter().any(|layer| layer.role() == Role::Quality);

@@ -126,12 +126,34 @@ impl<'a> Pairs<'a> {
         if self.is_done() {
             return;
         }
+        self.add_by_part_of_name();
         // `june_red` is `july_red`. It may be chance, unless it pairs them all.
         let mut trial = self.clone();
         let [wanted, offered] = [self.wanted, self.offered].map(|bands| distinct_parts(bands, own_name));
         trial.add_by_keys(wanted, offered);
         if trial.is_done() {
             *self = trial;
+        }
+    }
+
+    /// A band whose product was not known goes by a longer name: `SurfReflect_M5` is `M5`, and `B01_1` is `B1`.
+    fn add_by_part_of_name(&mut self) {
+        let is_sensor_band = |band: &Band| band.number.is_some() || band.description.sensor.is_some();
+        let short_names: Vec<(usize, Vec<String>)> = (self.offered.iter().enumerate())
+            .filter(|(_, band)| is_sensor_band(band) && band.name.len() > 1)
+            .map(|(other, band)| (other, words(&band.name)))
+            .collect();
+        for (one, band) in self.wanted.iter().enumerate() {
+            if is_sensor_band(band) || band.description.wavelength.is_some() || only_counts(band) {
+                continue;
+            }
+            let long_name = words(&band.name);
+            let is_inside =
+                |short: &[String]| !short.is_empty() && long_name.windows(short.len()).any(|part| part == short);
+            let longest = short_names.iter().filter(|(_, short)| is_inside(short)).max_by_key(|(_, short)| short.len());
+            if let Some(&(other, _)) = longest {
+                self.add(one, other);
+            }
         }
     }
 
@@ -289,6 +311,19 @@ mod tests {
         assert_eq!(paired("bio1 bio12", "bio1 bio7"), Err(1));
         assert_eq!(paired("bio1.tif bio12.tif", "bio1.tif bio7.tif"), Err(1));
         assert_eq!(paired("slope height", "red green"), Err(0));
+    }
+
+    #[test]
+    fn a_sensor_s_band_is_found_within_a_longer_name() {
+        let wanted = bands("B08_1 B11_1 B8A_1");
+        let mut offered = bands("B8 B8A B11");
+        for band in &mut offered {
+            band.number = Some(band.name.clone());
+        }
+        assert_eq!(
+            complete(&Vec::from_iter(&wanted), &Vec::from_iter(&offered), Some(vec![0, 1, 2])),
+            Ok(vec![0, 2, 1])
+        );
     }
 
     #[test]

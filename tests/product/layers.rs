@@ -99,3 +99,12 @@ fn a_product_s_name_far_above_or_on_a_table_says_nothing() {
     scratch.save("weather_mtl.txt", "rain,wind\n1,5\n4,2\n3,9\n");
     assert_eq!(names(&scratch.model("weather_mtl.txt")), "rain wind");
 }
+
+#[test]
+fn a_result_with_wavelengths_is_no_cube_that_displaces_other_files() {
+    let scratch = Scratch::new();
+    let cube = Cube::small(3);
+    cube.write_bands(&scratch, "scene/{}.tif", "T11SPD_20240701T182919_B04 T11SPD_20240701T182919_B08 terrain", TIFF);
+    scratch.run("scene -k 2 --denoise --out scene");
+    cube.assert_described_by(&scratch.model("scene"));
+}
