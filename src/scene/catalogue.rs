@@ -223,6 +223,9 @@ fn name_of(layer: &Layer, file: &File, is_copy: bool) -> String {
     let is_named_by_file = description.is_empty() || !file.name.says_nothing();
     if layer.has_own_file && !layer.is_alpha_mask && is_named_by_file {
         file.name.suffix.clone()
+    } else if layer.is_alpha_mask && file.raster.bands.len() == 2 {
+        // `B11_2` would be taken for B11 of a second date.
+        format!("{}_mask", file.name.suffix)
     } else if description.is_empty() {
         format!("{}_{}", file.name.suffix, layer.band + 1)
     } else {
