@@ -9,31 +9,41 @@ use crate::analysis::sample::Sample;
 use crate::analysis::tails::Tails;
 use crate::error::{Result, refuse};
 use crate::message::{Message, message};
-use crate::model::{Band, Fill, ReadSettings};
+use crate::model::{Band, Fill, ModelView, ReadSettings};
 use crate::stream::Stream;
 use crate::words::listed;
 
 /// Each round can uncover fill that the last one's hid. Data that still looks like fill after these is not that simple.
-const MOST_ROUNDS: usize = 6;
+const MOST_ROUNDS: usize = 8;
+/// How many of a model's standard deviations a value lies from its mean before a tile may take it for fill, and the
+/// same for a tile that holds nothing but zeros.
+const FAR: f64 = 6.0;
+const FAR_ZERO: f64 = 2.0;
 
 /// The fill of one reading of an input: a saved model's, and what has been found since.
 pub struct FillSearch {
     pub settings: ReadSettings,
     /// False where the user has said what no-data is.
     pub is_wanted: bool,
-    is_fitting: bool,
+    /// The bands of the model that is being applied. It knows the ground better than a tile does.
+    expected: Option<Vec<Band>>,
     rounds: usize,
 }
 
 impl Job<'_> {
-    /// `saved` are the settings of a model that is being applied.
-    pub fn fill_search(&self, saved: Option<&ReadSettings>) -> FillSearch {
-        let mut settings = saved.cloned().unwrap_or_default();
+    /// `model` is the one that is being applied.
+    pub fn fill_search(&self, model: Option<ModelView>) -> FillSearch {
+        let mut settings = model.map(|model| model.reading.clone()).unwrap_or_default();
         if let Some(no_data) = self.setup.options.nodata {
             settings.nodata = Some(no_data.to_string());
             settings.fill.clear();
         }
-        FillSearch { is_wanted: settings.nodata.is_none(), settings, is_fitting: saved.is_none(), rounds: 0 }
+        FillSearch {
+            is_wanted: settings.nodata.is_none(),
+            settings,
+            expected: model.map(|model| model.bands.to_vec()),
+            rounds: 0,
+        }
     }
 }
 
@@ -60,7 +70,9 @@ impl FillSearch {
         if !self.is_wanted || tails.is_empty() {
             return Ok(Sequel::Nothing);
         }
-        let found = fill::find(&self.context(data), tails, sample, &self.settings.fill);
+        let mut found = fill::find(&self.context(data), tails, sample, &self.settings.fill);
+        // Saturated cloud in a tile's corner, or one boat in a tile of sea, is nothing special in the whole scene.
+        found.retain(|fill| fill.value <= 0.0 && data.grid().is_some() || self.is_unexpected(data, fill, FAR));
         let Some(first) = found.first() else { return Ok(Sequel::Nothing) };
         self.rounds += 1;
         if self.rounds > MOST_ROUNDS {
@@ -71,6 +83,16 @@ impl FillSearch {
         let was_blended = found.iter().flat_map(|fill| &fill.bands).any(is_blended);
         self.settings.fill.extend(found);
         Ok(if was_blended { Sequel::Reread } else { Sequel::Repeat })
+    }
+
+    /// Whether a value lies this far from the model's mean in one of its bands. Without a model, anything does.
+    fn is_unexpected(&self, data: &Data, fill: &Fill, deviations: f64) -> bool {
+        let Some(bands) = &self.expected else { return true };
+        let is_far = |&index: &usize| {
+            let (band, units) = (&bands[index], data.source().layout().format.units[index]);
+            (units.measured(fill.value) - band.mean.unwrap_or(0.0)).abs() > deviations * band.variance.sqrt()
+        };
+        fill.bands.iter().any(is_far)
     }
 
     fn context(&self, data: &Data) -> Context {
@@ -84,7 +106,8 @@ impl FillSearch {
             Data::Scene(scene) => (scene.stored_types(), scene.stacks()),
             _ => (format.sample_types.clone(), vec![Stack::of_scene((0..format.bands()).collect())]),
         };
-        Context { subject, stored_types, stacks, blank_image_is_fill: self.is_fitting }
+        let zeros = Fill { bands: (0..format.bands()).collect(), value: 0.0 };
+        Context { subject, stored_types, stacks, blank_image_is_fill: self.is_unexpected(data, &zeros, FAR_ZERO) }
     }
 }
 

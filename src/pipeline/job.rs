@@ -75,7 +75,12 @@ impl<'a> Setup<'a> {
     /// Takes hold of the output folder, if there is one.
     pub fn begin(&self, origins: impl FnOnce() -> Origins) -> Result<Outcome> {
         let watcher = self.resources.workers.watcher;
-        let open = |path| Folder::open(path, self.command.name, origins(), self.options.overwrite, watcher);
+        let with_sheet = || {
+            let mut origins = origins();
+            origins.sets.extend(self.options.sheet.iter().map(|sheet| vec![format!("sheet:{sheet}").into()]));
+            origins
+        };
+        let open = |path| Folder::open(path, self.command.name, with_sheet(), self.options.overwrite, watcher);
         let folder = self.options.out.as_deref().filter(|_| self.has_folder()).map(open).transpose()?;
         Ok(Outcome { folder, report: ReportData::default() })
     }

@@ -37,7 +37,7 @@ impl Job<'_> {
         used: &[usize],
         mut work: impl FnMut(&Data, &mut Stream) -> Result<T>,
     ) -> Result<T> {
-        let mut search = self.fill_search(Some(model.reading));
+        let mut search = self.fill_search(Some(model));
         // A model of two sets may be applied to its first alone.
         search.settings.fill.retain(|fill| fill.bands.iter().all(|&band| band < used.len()));
         // Rows in memory come in batches of any size and spread, as scikit-learn hands them over.

@@ -132,7 +132,11 @@ fn water_that_is_clipped_at_zero_is_data_and_hides_no_collar() {
     let is_black =
         |band: usize, x: usize, y: usize| y < 20 && band >= 2 && (band >= 7 || (x + y) >> (band - 2) & 1 == 1);
     assert_read_rightly::<u16>(
-        &ground(14).map(|band, x, y, value| if is_black(band, x, y) { 0.0 } else { (value - 2500.0).max(500.0) }),
+        &ground(14).map(|band, x, y, value| match is_black(band, x, y) {
+            true => 0.0,
+            false if y < 20 => (value / 20.0).round(),
+            false => (value - 2500.0).max(500.0),
+        }),
         TIFF,
     );
 }
@@ -205,4 +209,68 @@ fn a_clean_scene_is_read_once_whatever_its_bright_spots() {
     cube.write::<u16>(&scratch.at("a.tif"), TIFF);
     pcimage::pca(scratch.at("a.tif"), &Options { watcher: Some(stages.clone()), ..Options::default() }).unwrap();
     assert_eq!(*stages.0.lock().unwrap(), ["Scanning"]);
+}
+
+/// Ground that comes close enough to 0 for zeros to be no markers.
+fn dim_ground(bands: usize, seed: u64) -> Cube {
+    Cube::scene(bands, WIDTH, HEIGHT, seed).map(|_, _, _, value| (value - 2500.0).max(600.0 + (value % 500.0)))
+}
+
+#[test]
+fn each_date_of_a_stack_has_a_collar_of_its_own() {
+    let (first, second) = (dim_ground(3, 0).without(|x, y| x + y < 60), dim_ground(3, 1).without(|x, y| x > 150 + y));
+    assert_read_rightly::<u16>(&first.and(&second), filled_with(0.0));
+    assert_read_rightly::<u16>(&first.pick([0]).and(&dim_ground(4, 2)), filled_with(0.0));
+
+    // A gain and an offset turn the zeros into another value in each band.
+    let (scratch, cube) = (Scratch::new(), dim_ground(3, 0).without(collar));
+    let shifted = cube.map(|band, _, _, value| value - 10.0 * (band + 1) as f64);
+    let stored = shifted.map(|band, _, _, value| if value.is_nan() { -10.0 * (band + 1) as f64 } else { value });
+    stored.write::<f32>(&scratch.at("a.tif"), TIFF);
+    shifted.assert_described_by(&scratch.model("a.tif"));
+}
+
+#[test]
+fn a_cube_without_a_map_grid_has_a_collar_too() {
+    assert_read_rightly::<u16>(&dim_ground(6, 0).without(collar), Storage { grid: None, ..filled_with(0.0) });
+}
+
+#[test]
+fn zeros_for_all_that_is_below_a_threshold_are_data() {
+    let cover = |value: f64| ((value - 4000.0) / 20.0).round().min(100.0);
+    let trees = ground(1).pick([0, 0, 0]).noisy(30.0, 0).map(|_, _, _, v| if cover(v) < 30.0 { 0.0 } else { cover(v) });
+    assert_read_rightly::<u8>(&trees, TIFF);
+}
+
+#[test]
+fn a_marker_of_one_band_is_one_in_the_others() {
+    let cube = ground(2).map(|band, _, _, value| if band == 0 { value } else { 2.0 * (value - 5000.0) + 3500.0 });
+    let lowest = cube.bands[1].iter().copied().fold(f64::INFINITY, f64::min);
+    let cloudy = cube.map(|band, x, y, value| if hole(x + 60 * band, y) { f64::NAN } else { value });
+    assert_read_rightly::<i16>(&cloudy, filled_with(lowest - 2001.0));
+
+    let scratch = Scratch::new();
+    let row = |row: usize| {
+        let dose = [0, 1, 2, 5, 100][row % 5];
+        let answer = |step: usize, refusals: &[usize]| if refusals.contains(&row) { 88 } else { row * step % 5 + 1 };
+        format!("{dose},{},{}\n", answer(3, &[3, 11, 17]), answer(7, &[25]))
+    };
+    scratch.save("survey.csv", format!("dose,first,second\n{}", (0..40).map(row).collect::<String>()));
+    assert_eq!(scratch.model("survey.csv").n, Some(36));
+}
+
+#[test]
+fn a_tile_is_judged_by_what_its_model_has_seen() {
+    let scratch = Scratch::new();
+    let cloud = |x: usize, y: usize| hole(x, y) || (x / 30 + y / 30) % 4 == 1;
+    let scene = ground(3).as_bytes().map(|_, x, y, value| if cloud(x, y) { 255.0 } else { value });
+    scene.write::<u8>(&scratch.at("scene.tif"), TIFF);
+    scene.regridded(40, 40, |x, y| (x + 70, y + 60)).write::<u8>(&scratch.at("tile.tif"), TIFF);
+    scratch.run("scene.tif --out cloudy");
+    assert_eq!(scratch.model("apply cloudy tile.tif --out tile").run.used, Some(1600));
+
+    ground(3).write::<u16>(&scratch.at("inland.tif"), TIFF);
+    ground(3).without(|_, _| true).write::<u16>(&scratch.at("outside.tif"), ZERO_FILL);
+    scratch.run("inland.tif --out inland");
+    assert_eq!(scratch.model("apply inland outside.tif --out outside").run.used, Some(0));
 }

@@ -112,6 +112,8 @@ fn a_sheet_is_read_as_its_text_would_be() {
         }
         assert_close(variances(&scratch.pca(&format!("pca --matrix {file} --sheet Exams"))), [9.0, 6.0, 3.0], 1e-12);
         scratch.refused(&format!("{file} --sheet Men"), "Boys, Girls, Exams");
+        scratch.run(&format!("{file} --sheet Boys --out {file}-pcs"));
+        scratch.refused(&format!("{file} --sheet Girls --out {file}-pcs"), "--overwrite");
         scratch.refused(&format!("{file} --delimiter tab"), "does not apply");
         scratch.save(file, &bytes[..bytes.len() / 2]);
         scratch.refused(file, "cannot be read as a spreadsheet");

@@ -1,6 +1,6 @@
 //! Markers: values at the end of one band's range that lie far apart from all its others.
 
-use super::{Context, Ground, Subject};
+use super::{Context, Ground, PICTURE_BANDS, Subject, quantile};
 use crate::analysis::tails::{End, Level, MANY, Tails};
 use crate::model::Fill;
 use crate::number::SampleType;
@@ -24,6 +24,7 @@ const INTEGER_MARKERS: [f64; 12] = [
 const HUGE: f64 = 9e18;
 
 /// How far a value has to lie from the others, in multiples of their range. The likelier it is real, the further.
+const SHARED_GAP: f64 = 0.02;
 const TELLING_GAP: f64 = 0.25;
 const DARK_GAP: f64 = 1.0;
 const BRIGHT_GAP: f64 = 2.0;
@@ -44,11 +45,13 @@ const LEAST_SAMPLE: usize = 100;
 
 /// What makes a far value a marker.
 #[derive(Clone, Copy)]
-pub enum Evidence {
+pub enum Evidence<'a> {
     /// Programs commonly write it for missing data.
     UsualValue,
     /// Many pixels hold exactly it.
     Repetition,
+    /// It is fill in other bands.
+    Elsewhere(&'a [Fill]),
 }
 
 /// What a band holds besides some outer values.
@@ -92,6 +95,7 @@ impl BandValues<'_> {
         }
         let needed_gap = |level: &Level| match evidence {
             Evidence::UsualValue => self.gap_for_usual(level.value),
+            Evidence::Elsewhere(fills) => self.gap_for_shared(*level, fills),
             Evidence::Repetition => self.gap_for_repeated(*level, end),
         };
         let suspects = levels.iter().take_while(|level| needed_gap(level).is_some()).count();
@@ -101,7 +105,8 @@ impl BandValues<'_> {
             let factor = match (evidence, others.distinct) {
                 // Beside a constant, only a value that nothing else would be is a marker: 0 and 255 are a mask.
                 (Evidence::UsualValue, 1) if marker.value > 0.0 && marker.value < HUGE => continue,
-                (Evidence::Repetition, ..3) => continue,
+                (Evidence::Repetition | Evidence::Elsewhere(_), ..3) => continue,
+                (Evidence::Elsewhere(_), ..VARIED) => DARK_GAP,
                 (Evidence::Repetition, ..VARIED) => SMALL_SET_GAP,
                 _ => needed_gap(&marker).unwrap_or(f64::INFINITY),
             };
@@ -123,6 +128,10 @@ impl BandValues<'_> {
             Some(TELLING_GAP)
         } else if is_byte_limit && !self.is_photograph() || nines(value) >= 3 || nines(value) == 2 && value < 0.0 {
             Some(PLAUSIBLE_GAP)
+        } else if nines(value) == 2 && self.context.subject == Subject::Rows {
+            Some(SMALL_SET_GAP)
+        } else if value == -9.0 && self.context.subject == Subject::Rows {
+            Some(BRIGHT_GAP)
         } else {
             None
         }
@@ -132,8 +141,8 @@ impl BandValues<'_> {
     fn gap_for_repeated(&self, level: Level, end: End) -> Option<f64> {
         let (repeats, gap) = match (self.context.subject, end) {
             _ if self.is_photograph() => return None,
-            // A zero in a table is a dose, a count or an income far more often than it is a gap.
-            (Subject::Rows, _) if level.value == 0.0 => return None,
+            // What is repeated in a table is a dose or a group's figure far more often than it is a gap.
+            (Subject::Rows, _) if !is_code(level.value) => return None,
             (Subject::Rows, _) => (ROW_REPEATS, SMALL_SET_GAP),
             (_, End::Low) => (DARK_REPEATS, DARK_GAP),
             (_, End::High) => (BRIGHT_REPEATS, BRIGHT_GAP),
@@ -141,11 +150,22 @@ impl BandValues<'_> {
         (level.count >= repeats).then_some(gap)
     }
 
+    /// `None` unless it is fill in another band. A zero has more other meanings, so it needs more.
+    fn gap_for_shared(&self, level: Level, fills: &[Fill]) -> Option<f64> {
+        if self.is_photograph() || !fills.iter().any(|fill| fill.value == level.value) {
+            None
+        } else if level.value == 0.0 {
+            (level.count >= DARK_REPEATS).then_some(TELLING_GAP)
+        } else {
+            Some(SHARED_GAP)
+        }
+    }
+
     /// Black and white are colours like any other there.
     fn is_photograph(&self) -> bool {
         let types = &self.context.stored_types;
         let is_unsigned = matches!(types[self.index], SampleType::U8 | SampleType::U16);
-        self.context.subject == Subject::Picture && types.len() <= 4 && is_unsigned
+        self.context.subject == Subject::Picture && types.len() <= PICTURE_BANDS && is_unsigned
     }
 
     /// The values from `nearest` inwards, without the usual markers of the other end.
@@ -177,6 +197,14 @@ fn is_telling(value: f64) -> bool {
     value.abs() >= HUGE || INTEGER_MARKERS.contains(&value) || value < 0.0 && nines(value) >= 3
 }
 
+/// Whether a value looks like what surveys write for no answer: a negative whole number, 77, 888 or 9998.
+fn is_code(value: f64) -> bool {
+    let digits = value.to_string();
+    let is_repeated = digits.len() >= 2 && digits.bytes().all(|digit| digit == digits.as_bytes()[0] && digit >= b'6');
+    let is_just_under_nines = (1..=2).any(|less| nines(value + f64::from(less)) >= 2);
+    value.fract() == 0.0 && (value < 0.0 || is_repeated || is_just_under_nines)
+}
+
 /// How many digits a number such as -9999 or -999.9 has; 0 if it has any other digit.
 fn nines(value: f64) -> usize {
     if value.abs() < 9.0 || value.abs() >= HUGE {
@@ -185,10 +213,4 @@ fn nines(value: f64) -> usize {
     let text = (value.abs() as f32).to_string();
     let is_all_nines = text.chars().all(|letter| letter == '9' || letter == '.');
     if is_all_nines { text.matches('9').count() } else { 0 }
-}
-
-/// The value that a share of some values lie below. It reorders them.
-fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let rank = (share * (values.len() - 1) as f64).round() as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }

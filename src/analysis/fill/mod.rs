@@ -4,7 +4,9 @@
 //! which the other pixels do not run down to. Both are told from each band's extremes and a small sample.
 
 mod blank;
+mod collars;
 mod markers;
+mod pile;
 
 use super::sample::Sample;
 use super::tails::Tails;
@@ -14,6 +16,11 @@ use crate::number::SampleType;
 
 /// Enough pixels to measure a share of a few percent, and few enough to cost nothing.
 pub const SAMPLE_PIXELS: usize = 4096;
+
+/// Of a cube's bands, this many stand for all.
+const PROBED_BANDS: usize = 8;
+/// The most bands that a photograph has.
+const PICTURE_BANDS: usize = 4;
 
 /// What the observations are, which decides how readily a value is taken for fill.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,12 +71,23 @@ pub fn find(context: &Context, tails: &[Tails], sample: &Sample, known: &[Fill])
         Ground { sample: &sample, planes: sample.chunk().planes, pixels: (0..sample.places.len()).collect() };
     let mut found = markers::find(context, tails, &ground, markers::Evidence::UsualValue);
     ground.leave_out(&found);
-    if context.subject == Subject::Scene {
+    let is_scene = match context.subject {
+        Subject::Scene => true,
+        Subject::Picture => tails.len() > PICTURE_BANDS,
+        Subject::Rows => false,
+    };
+    if is_scene {
         found.extend(blank::find(context, tails, &mut ground, known, &found));
     }
     // The tails still hold what was just found, and would make its repeats look like a marker of each band.
     if found.is_empty() {
         found = markers::find(context, tails, &ground, markers::Evidence::Repetition);
+    }
+    if found.is_empty() && is_scene {
+        found = collars::find(tails, &ground, known);
+    }
+    if found.is_empty() && !known.is_empty() {
+        found = markers::find(context, tails, &ground, markers::Evidence::Elsewhere(known));
     }
     found.retain(|fill| !known.contains(fill));
     found
@@ -95,4 +113,10 @@ impl Ground<'_> {
             self.pixels.retain(|&pixel| planes.iter().any(|plane| plane.at(pixel) != fill.value));
         }
     }
+}
+
+/// The value that a share of some values lie below. It reorders them.
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = (share * (values.len() - 1) as f64).round() as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }
