@@ -65,11 +65,15 @@ impl Job<'_> {
 }
 
 /// Ends a refusal with what was left out, which may be its cause.
-fn skipped_clause(selection: &Selection) -> String {
+fn skipped_clause(selection: &Selection) -> Message {
     let mut reasons: Vec<String> =
         selection.skipped.iter().rev().map(|skip| format!("{} ({})", skip.name, skip.reason)).collect();
     reasons.dedup();
-    if reasons.is_empty() { String::new() } else { format!("; skipped: {}", listed(&reasons, 5)) }
+    if reasons.is_empty() {
+        return message!("");
+    }
+    let reasons = listed(&reasons, 5);
+    message!("; skipped: {reasons}. One that is skipped for its name can be named in "[bands])
 }
 
 /// The bands that have no valid pixel where others have some.
