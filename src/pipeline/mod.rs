@@ -22,7 +22,9 @@ mod write;
 pub use fit::{Fit, FitInputs, Goal, Observations, fit};
 pub use folder::Origins;
 pub use input::{Input, Sets};
-pub use job::{Job, Outcome, Setup, memory_budget};
+#[cfg(feature = "cli")]
+pub use job::memory_budget;
+pub use job::{Job, Outcome, Setup};
 pub use opened::Data;
 pub use project::{magnitudes_of, other_units};
 pub use write::{Writer, make_room_for};
