@@ -182,9 +182,7 @@ impl Axes {
         let roles: Vec<Role> = dimensions.iter().map(Dimension::role).collect();
         let all: Vec<usize> = (0..dimensions.len()).collect();
         let (pair, source) = match chosen {
-            Some(band_axis) if dimensions.len() > 2 => {
-                (image_axes(&without_single(all.clone(), dimensions, 3), band_axis), AxisSource::Chosen)
-            }
+            Some(band_axis) if dimensions.len() > 2 => (chosen_image_axes(dimensions, band_axis), AxisSource::Chosen),
             _ => infer_image_axes(dimensions, &roles, usual)?,
         };
         let is_transposed =
@@ -192,6 +190,15 @@ impl Axes {
         let [rows, columns] = if is_transposed { [pair[1], pair[0]] } else { pair };
         let bands = all.into_iter().filter(|axis| !pair.contains(axis)).collect();
         Some(Self { rows, columns, bands, source })
+    }
+}
+
+fn chosen_image_axes(dimensions: &[Dimension], band_axis: BandAxis) -> [usize; 2] {
+    let axes = without_single((0..dimensions.len()).collect(), dimensions, 3);
+    match band_axis {
+        // Times may come before the image or after it.
+        BandAxis::Last => largest_image(&axes[..axes.len() - 1], dimensions),
+        _ => image_axes(&axes, band_axis),
     }
 }
 
@@ -215,13 +222,17 @@ fn infer_image_axes(
         [first, second] => return Some(([first, second], AxisSource::Shape)),
         _ => {}
     }
-    let lengths: Vec<usize> = candidates.iter().map(|&axis| dimensions[axis].length).collect();
-    let guesses = usual.map(|band_axis| (band_axis, AxisSource::Layout)).into_iter();
-    let guesses = guesses.chain(
-        [band_axis_by_shape(&lengths), BandAxis::First, BandAxis::Last].map(|band_axis| (band_axis, AxisSource::Shape)),
-    );
+    let by_shape = match candidates[..] {
+        [first, middle, last] => {
+            let lengths = [first, middle, last].map(|axis| dimensions[axis].length);
+            image_axes(&candidates, band_axis_by_shape(lengths))
+        }
+        _ => largest_image(&candidates, dimensions),
+    };
+    let by_layout = usual.map(|band_axis| (image_axes(&candidates, band_axis), AxisSource::Layout));
+    let guesses = [by_shape, image_axes(&candidates, BandAxis::First), image_axes(&candidates, BandAxis::Last)];
+    let mut pairs = by_layout.into_iter().chain(guesses.map(|pair| (pair, AxisSource::Shape)));
     // A dimension that is named as rows or columns cannot be the bands.
-    let mut pairs = guesses.map(|(band_axis, source)| (image_axes(&candidates, band_axis), source));
     pairs.find(|(pair, _)| named.len() != 1 || pair.contains(&named[0]))
 }
 
@@ -244,9 +255,20 @@ fn image_axes(axes: &[usize], band_axis: BandAxis) -> [usize; 2] {
     }
 }
 
+/// The two neighbouring axes with the most pixels. If one of them is the side of a square, as in 200 x 64 x 64, the
+/// square is the image.
+fn largest_image(axes: &[usize], dimensions: &[Dimension]) -> [usize; 2] {
+    let length = |axis: usize| dimensions[axis].length;
+    let pixels = |pair: &[usize; 2]| length(pair[0]).saturating_mul(length(pair[1]));
+    let pairs = axes.windows(2).map(|pair| [pair[0], pair[1]]);
+    let largest = pairs.clone().max_by_key(pixels).expect("there are two axes or more");
+    let squares = pairs.filter(|&[first, second]| length(first) == length(second));
+    squares.filter(|square| square.iter().any(|axis| largest.contains(axis))).max_by_key(pixels).unwrap_or(largest)
+}
+
 /// The axis that differs from two equal ones, else the shorter of the first and the last.
-fn band_axis_by_shape(lengths: &[usize]) -> BandAxis {
-    match *lengths {
+fn band_axis_by_shape(lengths: [usize; 3]) -> BandAxis {
+    match lengths {
         [_, middle, last] if middle == last => BandAxis::First,
         [first, middle, _] if first == middle => BandAxis::Last,
         [first, _, last] if first == last => BandAxis::Middle,
@@ -306,6 +328,11 @@ mod tests {
             (":9 :9 :9", (1, 2)),
             (":40 :1 :50", (0, 2)),
             (":1 :40 :50 :12", (1, 2)),
+            (":2 :60 :80 :6", (1, 2)),
+            (":60 :80 :6 :2", (0, 1)),
+            (":6 :6 :60 :80", (2, 3)),
+            (":10 :200 :64 :64", (2, 3)),
+            (":10 :64 :64 :200", (1, 2)),
         ] {
             assert_eq!(image(text, None, None), Some(expected), "{text}");
         }

@@ -169,6 +169,23 @@ fn npy_goes_by_its_shape_or_by_the_option() {
     scratch.refused("a.npy", "truncated");
 }
 
+#[test]
+fn an_array_of_four_axes_has_the_image_with_the_most_pixels() {
+    let scratch = Scratch::new();
+    let cube = Cube::scene(6, 23, 17, 0);
+    let header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2, 17, 23, 3), }";
+    let mut file = [&b"\x93NUMPY\x01\0\x76\0"[..], format!("{header:117}\n").as_bytes()].concat();
+    for date in cube.bands.chunks(3) {
+        for pixel in 0..cube.width * cube.height {
+            file.extend(date.iter().flat_map(|band| (band[pixel] as i16).to_le_bytes()));
+        }
+    }
+    scratch.save("a.npy", file);
+    assert!(scratch.run("a.npy").contains("The image is the 17 x 23 of 2 x 17 x 23 x 3, by the shape"));
+    assert_read_as(&scratch, "a.npy", &cube);
+    assert_read_as(&scratch, "a.npy --band-axis last", &cube);
+}
+
 /// A version 5 file of doubles that are stored in 16 bits. The arrays are in stored order, which is MATLAB's reversed.
 fn mat(arrays: &[Array], compressed: bool) -> Vec<u8> {
     let element = |element_type: u32, bytes: &[u8]| {

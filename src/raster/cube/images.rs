@@ -243,6 +243,13 @@ impl Container {
             AxisSource::Layout => "as is usual in such files",
             AxisSource::Shape => "by the shape",
         };
+        let size = size(variable);
+        if axes.source == AxisSource::Shape && axes.bands.iter().filter(|&&axis| variable.shape[axis] > 1).count() > 1 {
+            let [rows, columns] = [axes.rows, axes.columns].map(|axis| variable.shape[axis]);
+            return Some(
+                message!("The image is the {rows} x {columns} of {size}, {reason}; " [band_axis] " overrides that"),
+            );
+        }
         let place = if axis < axes.rows.min(axes.columns) {
             BandAxis::First
         } else if axis < axes.rows.max(axes.columns) {
@@ -250,7 +257,6 @@ impl Container {
         } else {
             BandAxis::Last
         };
-        let size = size(variable);
         Some(message!("The bands are the {place} axis of {size}, {reason}; " [band_axis] " overrides that"))
     }
 }
