@@ -35,7 +35,11 @@ pub enum MarkEvidence {
     Open(Decimal),
 }
 
-const MISSING_WORDS: [&str; 12] = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u{2013}", ".", "?"];
+/// The World Bank writes `..`, and Eurostat `:`.
+const MISSING_WORDS: [&str; 22] = [
+    "", "na", "n/a", "n.a.", "n.a", "#n/a", "#n/d", "#nv", "<na>", "nan", "null", "none", "-", "--", "\u{2013}",
+    "\u{2014}", ".", "..", "...", "…", ":", "?",
+];
 
 /// What laboratories write for a value that was too small to measure.
 const BELOW_DETECTION: [&str; 10] = ["nd", "n.d.", "bd", "b.d.", "bdl", "b.d.l.", "<lod", "<loq", "<dl", "trace"];
@@ -51,7 +55,7 @@ impl Notation {
             return if value.is_finite() { Cell::Number(value) } else { Cell::Missing };
         }
         let Ok(text) = str::from_utf8(cell) else { return Cell::Text };
-        if MISSING_WORDS.iter().any(|word| text.trim().eq_ignore_ascii_case(word)) {
+        if is_missing(text.trim()) {
             return Cell::Missing;
         }
         let decimal = match (self, mark_evidence(text)) {
@@ -98,6 +102,12 @@ impl Notation {
             Self::Unknown => None,
         }
     }
+}
+
+fn is_missing(cell: &str) -> bool {
+    // Such as `#DIV/0!` and `#NAME?`, in any language.
+    let is_spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ');
+    is_spreadsheet_error || MISSING_WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// Whether a cell is a number with either decimal mark.

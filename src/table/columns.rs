@@ -4,7 +4,7 @@ use super::body::{Body, RowPlace};
 use super::cell::Cell;
 use super::head::{Content, Head};
 use super::summaries::blocks_to_look_at;
-use super::vocabulary::{names_identifiers, names_wavelengths};
+use super::vocabulary::{names_identifiers, names_members, names_wavelengths};
 use crate::error::Result;
 use crate::select::{BandInfo, SkipReason};
 
@@ -23,6 +23,7 @@ struct ColumnPattern {
     is_blank: bool,
     numbers: usize,
     are_whole: bool,
+    are_zero_or_one: bool,
     rise_by_one: bool,
     rises: usize,
     /// `None` after a gap.
@@ -30,12 +31,21 @@ struct ColumnPattern {
 }
 
 impl ColumnPattern {
-    const NEW: Self = Self { is_blank: true, numbers: 0, are_whole: true, rise_by_one: true, rises: 0, previous: None };
+    const NEW: Self = Self {
+        is_blank: true,
+        numbers: 0,
+        are_whole: true,
+        are_zero_or_one: true,
+        rise_by_one: true,
+        rises: 0,
+        previous: None,
+    };
 
     fn add(&mut self, number: Option<f64>) {
         if let Some(value) = number {
             self.numbers += 1;
             self.are_whole &= value.fract() == 0.0;
+            self.are_zero_or_one &= value == 0.0 || value == 1.0;
             if let Some(previous) = self.previous {
                 self.rise_by_one &= value == previous + 1.0;
                 self.rises += usize::from(value > previous);
@@ -47,10 +57,11 @@ impl ColumnPattern {
     /// Why the column is no variable.
     fn skip(&self, title: &str) -> Option<&'static str> {
         let counts_rows = self.rise_by_one && self.numbers >= LEAST_NUMBERED_ROWS && 2 * self.rises > self.numbers;
+        let is_named_as_labels = names_identifiers(title) || (names_members(title) && !self.are_zero_or_one);
         if self.numbers == 0 {
             // Such as remarks, of which the first rows had none.
             (!self.is_blank).then_some("labels")
-        } else if self.are_whole && names_identifiers(title) {
+        } else if self.are_whole && is_named_as_labels {
             Some("labels, by its name")
         } else if names_wavelengths(title) && (self.rises + 1) as f64 >= RISING_SHARE * self.numbers as f64 {
             Some("wavelengths")

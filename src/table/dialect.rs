@@ -124,8 +124,9 @@ pub fn find_notation(records: &[Record], delimiter: Delimiter) -> Result<Notatio
     if open_points.is_empty() {
         return Ok(if has_semicolons { Notation::Unknown } else { Notation::ProbablyPoint });
     }
-    // Programs do write 1.125 beside 2, but they drop the zeros of 1.200.
-    let may_group = |number: &OpenNumber| is_among_whole(number) && (has_semicolons || number.cell.ends_with('0'));
+    // Semicolons come from countries where points group thousands. Elsewhere, programs do write 1.125 beside 2, but
+    // they drop the zeros of 1.200.
+    let may_group = |number: &OpenNumber| has_semicolons || (is_among_whole(number) && number.cell.ends_with('0'));
     open_points.into_iter().find(may_group).map_or(Ok(Notation::Known(Decimal::Point)), Err)
 }
 

@@ -9,6 +9,9 @@ const COINCIDENCE: f64 = 1e-4;
 /// Fewer cells than this add up to a later row too easily.
 const LEAST_SUMMED_CELLS: usize = 8;
 
+/// In fewer columns than this, a running sum meets a large row too easily.
+const LEAST_SUMMED_COLUMNS: usize = 3;
+
 /// A number as a table prints it.
 #[derive(Clone, Copy)]
 pub struct Printed {
@@ -141,6 +144,13 @@ impl RowFigures {
         has_evidence && self.holds_for_most(row, is_sum)
     }
 
+    /// Whether a row holds the sums in every column, to the digits that it shows.
+    pub fn exactly_sum_to(&self, row: &[Option<Printed>]) -> bool {
+        self.agree_with(row, |figures| figures.sum)
+            && self.beside(row).count() >= LEAST_SUMMED_COLUMNS
+            && self.plainly_sum_to(row)
+    }
+
     fn agree_with(&self, row: &[Option<Printed>], statistic: fn(Figures) -> f64) -> bool {
         let agrees =
             |(figures, number): (Figures, Printed)| (number.value - statistic(figures)).abs() <= number.tolerance();
@@ -151,12 +161,20 @@ impl RowFigures {
         self.agree_with(row, Figures::mean)
     }
 
-    /// Whether a row holds the means, to more digits than an ordinary row would by chance.
     pub fn plainly_average_to(&self, row: &[Option<Printed>]) -> bool {
+        self.plainly_agree_with(row, Figures::mean)
+    }
+
+    pub fn plainly_deviate_by(&self, row: &[Option<Printed>]) -> bool {
+        self.plainly_agree_with(row, Figures::deviation)
+    }
+
+    /// Whether a row holds a statistic, to more digits than an ordinary row would by chance.
+    fn plainly_agree_with(&self, row: &[Option<Printed>], statistic: fn(Figures) -> f64) -> bool {
         // Most of a sparse column is zero, and so is its rounded mean.
         let telling = self.beside(row).filter(|(_, number)| number.value != 0.0);
         let chances = telling.map(|(figures, number)| (2.0 * number.tolerance() / figures.deviation()).min(1.0));
-        self.rows > 2 && self.average_to(row) && chances.product::<f64>() < COINCIDENCE
+        self.rows > 2 && self.agree_with(row, statistic) && chances.product::<f64>() < COINCIDENCE
     }
 
     /// Whether a row holds any of the statistics that people write under a table.

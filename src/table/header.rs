@@ -97,7 +97,7 @@ impl HeaderDoubt<'_> {
         let rival = self.rival.map_or("none".into(), |record| line_of(record).to_string());
         if self.holds_numbers {
             message!(
-                "its numbers could be wavelengths or the like, or an observation; " [header = line]
+                "its numbers could be wavelengths or other names of columns, or an observation; " [header = line]
                 " takes them as names, and " [header = rival] " as an observation"
             )
         } else {

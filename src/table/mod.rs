@@ -28,6 +28,7 @@ mod summaries;
 mod tests;
 mod text;
 mod vocabulary;
+mod walk;
 
 use std::path::{Path, PathBuf};
 

@@ -41,6 +41,7 @@ struct Comparison<'a> {
 
 /// `has_names` says whether a row above it names the columns already.
 pub fn judge(row: &SampleRow, below: &[SampleRow], numeric: &[usize], has_names: bool) -> Verdict {
+    let first_column_number = first_column_number(row).filter(|_| !has_names);
     let Some(row) = Comparison::new(row, below, numeric) else { return Verdict::Observation };
     let label = row.label.unwrap_or_default();
     let is_ordered = is_ordered(&row.values);
@@ -57,7 +58,19 @@ pub fn judge(row: &SampleRow, below: &[SampleRow], numeric: &[usize], has_names:
     if is_ordered && row.values.len() >= LONG_RUN && !row.others_are_ordered() {
         return if is_evenly_spaced(&row.values) || row.is_beyond(FAR) { Verdict::Header } else { Verdict::Unclear };
     }
-    row.verdict_by_range()
+    match (row.verdict_by_range(), first_column_number) {
+        (Verdict::Header, _) => Verdict::Header,
+        (verdict, Some(first)) if !row.others_are_evenly_spaced() => {
+            row.verdict_on_column_numbers(first).unwrap_or(verdict)
+        }
+        (verdict, _) => verdict,
+    }
+}
+
+/// The first cell of a row whose cells run 0, 1, 2 or 1, 2, 3 from end to end.
+fn first_column_number(row: &SampleRow) -> Option<usize> {
+    let runs_from = |&first: &usize| row.record.cells().zip(first..).all(|(cell, number)| cell == number.to_string());
+    [0, 1].into_iter().find(runs_from)
 }
 
 impl<'a> Comparison<'a> {
@@ -110,6 +123,32 @@ impl<'a> Comparison<'a> {
         let is_outside = could_be_wavelengths && self.is_beyond(1.0);
         let is_whole_over_fractions = is_telling && self.is_whole() && self.is_over_fractions();
         if is_outside || is_whole_over_fractions { Verdict::Unclear } else { Verdict::Observation }
+    }
+
+    /// For a row that could number the columns from `first`. A short one may do so by chance.
+    fn verdict_on_column_numbers(&self, first: usize) -> Option<Verdict> {
+        let is_outside = |(&value, &column): (&f64, &usize)| {
+            self.column(column).all(|other| other > value) || self.column(column).all(|other| other < value)
+        };
+        match (first, self.values.len()) {
+            (0, 2) if self.is_beyond(1.0) => Some(Verdict::Header),
+            (0, 3..) if self.values.iter().zip(self.columns).any(is_outside) => Some(Verdict::Header),
+            (0, 3..) => Some(Verdict::Unclear),
+            (1, 4..) if self.below.len() >= ENOUGH_ROWS => Some(Verdict::Unclear),
+            _ => None,
+        }
+    }
+
+    /// As in a table that counts on from row to row. Any two values are evenly spaced.
+    fn others_are_evenly_spaced(&self) -> bool {
+        self.below.iter().all(|row| {
+            let values = self.values_of(row);
+            values.len() > 2 && is_evenly_spaced(&values)
+        })
+    }
+
+    fn values_of(&self, row: &SampleRow) -> Vec<f64> {
+        self.columns.iter().filter_map(|&column| row.number(column)).collect()
     }
 
     /// The forms in which an ordered row of numbers is commonly a table's only header.
@@ -174,9 +213,8 @@ impl<'a> Comparison<'a> {
 
     /// Growth curves and the spectra of soils rise from end to end, as wavelengths do.
     fn others_are_ordered(&self) -> bool {
-        let values_of = |row: &SampleRow| self.columns.iter().filter_map(|&column| row.number(column)).collect();
         let is_header = |row: &&SampleRow| row.record.filled().take(1).any(names_wavelengths);
-        let mut others = self.below.iter().filter(|row| !is_header(row)).map(values_of);
+        let mut others = self.below.iter().filter(|row| !is_header(row)).map(|row| self.values_of(row));
         let is_even = is_evenly_spaced(&self.values);
         others.any(|values: Vec<f64>| is_ordered(&values) && (!is_even || is_evenly_spaced(&values)))
     }

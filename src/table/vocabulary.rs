@@ -11,13 +11,27 @@ impl Words {
 
 /// Whole numbers under one of these names tell observations apart, and measure nothing.
 const LABEL_NAMES: Words = Words(
-    "case category cluster date day doy fold group index idx month nr obs observation plot rep replicate row \
-     rownames sample site station subject target week year yr zip",
+    "case category cluster date datetime day doy fold group index idx jahr month nr obs observation plot rep \
+     replicate row rownames sample site specimen station subj subject target week year yr zip",
 );
 
 /// The same, also as the last word of a name such as `land cover class`.
-const LABEL_ENDINGS: Words =
-    Words("class classvalue code fid fips geoid gid id ids label labels objectid oid pointid uid");
+const LABEL_ENDINGS: Words = Words(
+    "class classvalue code fid fips geoid gid id identifier ids label labels objectid oid pointid postcode \
+     timestamp uid zipcode",
+);
+
+/// The same, unless the column only says with 0 or 1 whether somebody is one.
+const MEMBER_NAMES: Words = Words(
+    "animal candidate client customer employee individual interviewee member participant patient person player \
+     proband pupil respondent student teilnehmer user volunteer",
+);
+
+/// These are labels only before one of the [`NUMBER_WORDS`], as in `Order No`. `Leaf number` is a count.
+const NUMBERED_NAMES: Words =
+    Words("account batch household invoice item lot order phone record roll run serial ticket trial");
+
+const NUMBER_WORDS: [&str; 6] = ["no", "nr", "num", "number", "id", "code"];
 
 /// Further names of a column of text labels.
 const TEXT_LABEL_NAMES: Words = Words("band city country item name names region species spectrum state time variable");
@@ -39,9 +53,13 @@ const LONGEST_UNIT: usize = 12;
 /// A row under one of these labels sums up others.
 const SUMMARY_LABELS: Words = Words(
     "average averages avg durchschnitt gesamt grand_mean grand_total insgesamt mean means median mittelwert \
-     moyenne promedio somme standard_deviation std_dev stddev stdev subtotal sum suma summe totaal total \
-     totale totals variance всего итого 合计 合計 总计 平均",
+     moyenne promedio somme st_dev standard_deviation standard_error standardabweichung std_dev std_deviation \
+     std_error stddev stdev subtotal sum suma summe totaal total totale totals variance écart_type \
+     всего итого 合计 合計 总计 平均",
 );
+
+/// Of those, the ones that are also a grade between good and poor.
+const GRADES: Words = Words("average avg durchschnitt moyenne promedio");
 
 /// These may too, but `Max` is also a name and `SD` a state.
 const POSSIBLE_SUMMARY_WORDS: Words =
@@ -69,17 +87,29 @@ pub fn names_identifiers(name: &str) -> bool {
     match words[..] {
         // In capitals it is nitric oxide.
         ["no"] => !name.starts_with("NO"),
-        [name] | [name, "no" | "nr" | "number"] if LABEL_NAMES.contains(name) => true,
-        ["id" | "fid", ..] | ["system", "index"] => true,
+        [name] if LABEL_NAMES.contains(name) => true,
+        ["id" | "fid" | "timestamp", ..] | ["system", "index"] | ["time", "stamp"] | ["unix", "time"] => true,
+        [_] | [_, _] if names_numbering(&words.concat()) => true,
         [.., last] => LABEL_ENDINGS.contains(last),
         [] => false,
     }
 }
 
+/// Whether a name without its spaces is one such as `studentno` or `sampleid`.
+fn names_numbering(name: &str) -> bool {
+    let mut nouns = NUMBER_WORDS.iter().filter_map(|ending| name.strip_suffix(ending));
+    nouns.any(|noun| [LABEL_NAMES, MEMBER_NAMES, NUMBERED_NAMES].iter().any(|names| names.contains(noun)))
+}
+
+/// Whether this is a name such as `participant`, for those whom a table observes.
+pub fn names_members(name: &str) -> bool {
+    MEMBER_NAMES.contains(&words(name).join("_"))
+}
+
 /// Whether this is what a column of labels of any kind is commonly called.
 pub fn names_labels(name: &str) -> bool {
     let is_bare = name.chars().all(char::is_alphabetic);
-    is_bare && (names_identifiers(name) || TEXT_LABEL_NAMES.contains(&name.to_lowercase()))
+    is_bare && (names_identifiers(name) || names_members(name) || TEXT_LABEL_NAMES.contains(&name.to_lowercase()))
 }
 
 /// Whether the numbers under this name are positions in a spectrum.
@@ -122,6 +152,10 @@ pub fn summary_hint(label: &str) -> SummaryHint {
     } else {
         SummaryHint::None
     }
+}
+
+pub fn is_grade(label: &str) -> bool {
+    GRADES.contains(&words(label).join("_"))
 }
 
 /// Whether a cell starts a note such as `Source: a school` or `* estimated`.

@@ -225,6 +225,134 @@ fn summary_rows_are_no_observations() {
     long.assert_described_by(&scratch.model("t.csv"));
 }
 
+/// The rows `Mean`, `SD` and `n` of some rows.
+fn statistics(cube: &Cube, rows: std::ops::Range<usize>) -> [String; 3] {
+    let count = rows.len();
+    let deviation = |band: &Vec<f64>| {
+        let values = &band[rows.clone()];
+        let mean = values.iter().sum::<f64>() / count as f64;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        format!("{:.2}", (squares / (count - 1) as f64).sqrt())
+    };
+    let deviations: Vec<String> = cube.bands.iter().map(deviation).collect();
+    [
+        format!("Mean,{}", sums(cube, rows, count)),
+        format!("SD,{}", deviations.join(",")),
+        format!("n,{count},{count},{count}"),
+    ]
+}
+
+#[test]
+fn summaries_may_follow_or_head_their_groups() {
+    let scratch = Scratch::new();
+    let cube = measurements(ROWS);
+    let below = |summary: &dyn Fn(usize) -> String| {
+        table("site,a,b,c", &cube, |row, cells| match row % 10 {
+            9 => format!("s{row},{cells}\n{}", summary(row - 9)),
+            _ => format!("s{row},{cells}"),
+        })
+    };
+    let above = |summary: &dyn Fn(usize) -> String| {
+        table("site,a,b,c", &cube, |row, cells| match row % 10 {
+            0 => format!("{}\ns{row},{cells}", summary(row)),
+            _ => format!("s{row},{cells}"),
+        })
+    };
+    let of_group = |first: usize| statistics(&cube, first..first + 10).join("\n");
+    let subtotal = |first: usize| format!("Region {first},{}", sums(&cube, first..first + 10, 1));
+    let plain = table("site,a,b,c", &cube, |row, cells| format!("s{row},{cells}"));
+    let on_top = |text: &str, rows: &str| text.replacen('\n', &format!("\n{rows}\n"), 1);
+    for text in [
+        below(&of_group),
+        below(&|first| format!("{}\nMedian,1,2,3", of_group(first))),
+        above(&of_group),
+        above(&subtotal),
+        on_top(&above(&subtotal), &format!("World,{}", sums(&cube, 0..ROWS, 1))),
+        on_top(&plain, &statistics(&cube, 0..ROWS).join("\n")),
+    ] {
+        scratch.save("t.csv", &text);
+        let model = scratch.model("t.csv");
+        assert_eq!(model.n, Some(ROWS as u64), "{text}");
+        cube.assert_described_by(&model);
+    }
+
+    for (text, line) in [
+        (below(&|first| format!("{}\nCV,1,2,3", of_group(first))), 15),
+        (on_top(&plain, "Median,1,2,3"), 2),
+        (above(&subtotal).replace(&format!("{}\n", subtotal(30)), ""), 2),
+    ] {
+        scratch.save("t.csv", &text);
+        scratch.refused("t.csv", &format!("line {line}: it could be a total or a statistic"));
+        assert_eq!(scratch.model("t.csv --footer 0").n, Some(text.lines().count() as u64 - 1));
+    }
+    for label in ["SD", "Max", "Average", "Total Energies"] {
+        scratch.save("t.csv", plain.replace("s0,", &format!("{label},")));
+        cube.assert_described_by(&scratch.model("t.csv"));
+    }
+}
+
+/// Three variables of whole numbers.
+fn counts() -> Cube {
+    measurements(ROWS).map(|_, _, _, value| (value * 100.0).round())
+}
+
+#[test]
+fn points_between_semicolons_may_group_thousands() {
+    let scratch = Scratch::new();
+    let text = "a;b\n191;2.101\n189;2.079\n193;1.782\n162;2.038\n";
+    scratch.save("t.csv", text);
+    scratch.refused("t.csv", "--decimal");
+    assert_close(scratch.model("t.csv --decimal comma").mean(), [183.75, 2000.0], 1e-12);
+    assert_close(scratch.model("t.csv --decimal point").mean(), [183.75, 2.0], 1e-12);
+    scratch.save("t.csv", text.replace("2.038", "0.038"));
+    assert_close(scratch.model("t.csv").mean(), [183.75, 1.5], 1e-12);
+}
+
+#[test]
+fn numbered_columns_are_a_header() {
+    let scratch = Scratch::new();
+    let cube = counts();
+    for text in [
+        table("0,1,2", &cube, |_, cells| cells.into()),
+        table("0,1,2,3", &cube, |row, cells| format!("s{row},{cells}")),
+    ] {
+        scratch.save("t.csv", text);
+        cube.assert_described_by(&scratch.model("t.csv"));
+    }
+    // Answers on a scale that holds the columns' numbers too.
+    let answers = Cube::scene(4, ROWS, 1, 0).map(|_, _, _, value| value.round().rem_euclid(5.0));
+    for header in ["0,1,2,3", "1,2,3,4"] {
+        scratch.save("t.csv", table(header, &answers, |_, cells| cells.into()));
+        scratch.refused("t.csv", "--header 1 takes them as names");
+        answers.assert_described_by(&scratch.model("t.csv --header 1"));
+    }
+    scratch.save("t.csv", "0,1,2\n3,4,5\n6,7,8\n9,10,11\n");
+    assert_eq!(scratch.model("t.csv").n, Some(4));
+}
+
+#[test]
+fn numbers_of_people_and_times_are_labels() {
+    let scratch = Scratch::new();
+    let cube = measurements(ROWS);
+    let header = "participant,Respondent,StudentNo,SAMPLEID,Order number,timestamp,a,b,c";
+    scratch.save("t.csv", table(header, &cube, |row, cells| format!("{}{cells}", format!("{},", 7 * row).repeat(6))));
+    cube.assert_described_by(&scratch.model("t.csv"));
+    let row = |row: usize, cells: &str| format!("{},{},{},{cells}", row % 2, row % 7, row % 5);
+    scratch.save("t.csv", table("student,students,leaf_number,a,b,c", &cube, row));
+    assert_eq!(names(&scratch.model("t.csv")), "student students leaf_number a b c");
+}
+
+#[test]
+fn codes_for_missing_values_drop_their_rows() {
+    let scratch = Scratch::new();
+    let codes = ["..", ":", "n.a.", "\u{2014}", "\u{2013}", "#DIV/0!", "#N/A", "#NAME?", "#WERT!"];
+    let rows: String = codes.iter().map(|code| format!("F,{code},70\n")).collect();
+    scratch.save("t.csv", BOYS.replace("C,", &format!("{rows}C,")));
+    let model = scratch.model("t.csv");
+    assert_eq!(model.n, Some(5));
+    assert_close(model.covariance.concat(), [100.0, 47.5, 47.5, 25.0], 1e-12);
+}
+
 #[test]
 fn a_header_may_take_several_rows() {
     let scratch = Scratch::new();
