@@ -5,38 +5,52 @@ use std::ops::Range;
 use super::vectorised;
 use crate::number::Number;
 
-/// Samples that are tested together. The caller looks through a block one by one, so it is short.
+/// Samples that are tested together.
 const BLOCK: usize = 256;
+/// The caller looks through what it is given one by one, so it is given only this much of a block.
+const PART: usize = 32;
 
-/// The next block from `start` on that has a valid sample at or beyond either limit. Samples in `ignored` do not count.
+/// The next few samples from `start` on with a valid one at or beyond either limit. Those in `ignored` do not count.
 pub fn next_extreme_block<T: Number, const N: usize>(
     samples: &[T],
     valid: &[u8],
     start: usize,
-    [low, high]: [T; 2],
+    limits: [T; 2],
     ignored: Option<[T; N]>,
 ) -> Option<Range<usize>> {
-    let is_extreme = |sample: T, valid: u8| valid & u8::from((sample <= low) | (sample >= high));
     vectorised!({
         let (blocks, rest) = samples[start..].as_chunks::<BLOCK>();
         for (index, (block, valid)) in blocks.iter().zip(valid[start..].as_chunks::<BLOCK>().0).enumerate() {
-            let mut found = 0;
-            for at in 0..BLOCK {
-                found |= is_extreme(block[at], valid[at]);
-            }
-            // Clipped values are in nearly every block. Only then is the longer test worth making.
-            if let Some(ignored) = ignored.filter(|_| found != 0) {
-                found = 0;
-                for at in 0..BLOCK {
-                    let is_new = ignored.iter().fold(true, |is_new, &known| is_new & (block[at] != known));
-                    found |= is_extreme(block[at], valid[at]) & u8::from(is_new);
-                }
-            }
-            if found != 0 {
-                let first = start + index * BLOCK;
-                return Some(first..first + BLOCK);
+            if has_extreme(block, valid, limits, ignored) {
+                let mut parts = block.as_chunks::<PART>().0.iter().zip(valid.as_chunks::<PART>().0);
+                let part = parts.position(|(part, valid)| has_extreme(part, valid, limits, ignored)).unwrap_or(0);
+                let first = start + index * BLOCK + part * PART;
+                return Some(first..first + PART);
             }
         }
         (!rest.is_empty()).then(|| samples.len() - rest.len()..samples.len())
     })
+}
+
+#[inline(always)]
+fn has_extreme<T: Number, const LENGTH: usize, const N: usize>(
+    samples: &[T; LENGTH],
+    valid: &[u8; LENGTH],
+    [low, high]: [T; 2],
+    ignored: Option<[T; N]>,
+) -> bool {
+    let is_extreme = |at: usize| valid[at] & u8::from((samples[at] <= low) | (samples[at] >= high));
+    let mut found = 0;
+    for at in 0..LENGTH {
+        found |= is_extreme(at);
+    }
+    // Clipped values are in nearly every block. Only then is the longer test worth making.
+    if let Some(ignored) = ignored.filter(|_| found != 0) {
+        found = 0;
+        for (at, sample) in samples.iter().enumerate() {
+            let is_new = ignored.iter().fold(true, |is_new, known| is_new & (sample != known));
+            found |= is_extreme(at) & u8::from(is_new);
+        }
+    }
+    found != 0
 }
