@@ -274,3 +274,12 @@ fn a_tile_is_judged_by_what_its_model_has_seen() {
     scratch.run("inland.tif --out inland");
     assert_eq!(scratch.model("apply inland outside.tif --out outside").run.used, Some(0));
 }
+
+#[test]
+fn a_collar_that_lossy_compression_has_shifted_in_most_bands() {
+    let (scratch, cube) = (Scratch::new(), dim_ground(6, 0));
+    let blurred = |band: usize, x: usize| if band < 2 || x.is_multiple_of(17) { 0.0 } else { 5.0 };
+    let stored = cube.map(|band, x, y, value| if collar(x, y) { blurred(band, x) } else { value });
+    stored.write::<u16>(&scratch.at("a.tif"), TIFF);
+    cube.without(collar).assert_described_by(&scratch.model("a.tif"));
+}

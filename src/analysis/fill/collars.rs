@@ -18,30 +18,49 @@ pub fn find(tails: &[Tails], ground: &Ground, known: &[Fill]) -> Vec<Fill> {
         let Some(pile) = Pile::of_band(band, least.value, ground).filter(|pile| pile.reaches_a_corner(ground)) else {
             continue;
         };
-        let is_apart = match pile.first_relation(ground) {
-            Relation::Avoid => true,
-            Relation::Unclear => known.iter().any(|fill| fill.value == least.value),
-            Relation::Reach => false,
+        let is_collar = match (pile.first_relation(ground), elsewhere(&pile, tails, ground)) {
+            (Relation::Reach, _) | (_, Elsewhere::Water) => false,
+            (Relation::Avoid, _) | (_, Elsewhere::Blank) => true,
+            (Relation::Unclear, Elsewhere::Ground) => known.iter().any(|fill| fill.value == least.value),
         };
-        if is_apart && !is_dark_elsewhere(&pile, tails, ground) {
+        if is_collar {
             found.push(Fill { bands: vec![band], value: least.value });
         }
     }
     found
 }
 
-/// Water that is clipped at 0 in one band is dark in the others. Under a collar, another date has ordinary ground.
-fn is_dark_elsewhere(pile: &Pile, tails: &[Tails], ground: &Ground) -> bool {
-    let is_dark = |band: usize| {
+/// What a pile's pixels hold in another band.
+#[derive(Clone, Copy, PartialEq)]
+enum Elsewhere {
+    /// Ordinary values, as another date has under a collar.
+    Ground,
+    /// Dark values that vary. The pile is water that is clipped at 0.
+    Water,
+    /// One dark value, which is what lossy compression has made of the collar's.
+    Blank,
+}
+
+/// What most of the other bands say.
+fn elsewhere(pile: &Pile, tails: &[Tails], ground: &Ground) -> Elsewhere {
+    let verdict = |band: usize| {
         let least = tails[band].at(End::Low).first()?.value;
         let values = |pixels: &[usize]| -> Vec<f64> {
             pixels.iter().map(|&pixel| ground.planes[band].at(pixel)).filter(|&value| value != least).collect()
         };
         let (mut inside, mut outside) = (values(&pile.pixels), values(&pile.others));
-        let can_tell = !inside.is_empty() && !outside.is_empty();
-        can_tell.then(|| quantile(&mut inside, 0.5) < quantile(&mut outside, DARK))
+        if inside.is_empty() || outside.is_empty() {
+            None
+        } else if quantile(&mut inside, 0.5) >= quantile(&mut outside, DARK) {
+            Some(Elsewhere::Ground)
+        } else if 2 * inside.len() > pile.pixels.len() && quantile(&mut inside, 0.25) == quantile(&mut inside, 0.75) {
+            Some(Elsewhere::Blank)
+        } else {
+            Some(Elsewhere::Water)
+        }
     };
-    let verdicts: Vec<bool> =
-        (0..tails.len()).step_by(tails.len().div_ceil(2 * PROBED_BANDS)).filter_map(is_dark).collect();
-    2 * verdicts.iter().filter(|&&is_dark| is_dark).count() > verdicts.len()
+    let probed = (0..tails.len()).step_by(tails.len().div_ceil(2 * PROBED_BANDS));
+    let verdicts: Vec<Elsewhere> = probed.filter_map(verdict).collect();
+    let is_most = |one: &Elsewhere| 2 * verdicts.iter().filter(|&verdict| verdict == one).count() > verdicts.len();
+    [Elsewhere::Water, Elsewhere::Blank].into_iter().find(is_most).unwrap_or(Elsewhere::Ground)
 }
