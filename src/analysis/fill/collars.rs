@@ -18,10 +18,14 @@ pub fn find(tails: &[Tails], ground: &Ground, known: &[Fill]) -> Vec<Fill> {
         let Some(pile) = Pile::of_band(band, least.value, ground).filter(|pile| pile.reaches_a_corner(ground)) else {
             continue;
         };
-        let is_collar = match (pile.first_relation(ground), elsewhere(&pile, tails, ground)) {
-            (Relation::Reach, _) | (_, Elsewhere::Water) => false,
-            (Relation::Avoid, _) | (_, Elsewhere::Blank) => true,
-            (Relation::Unclear, Elsewhere::Ground) => known.iter().any(|fill| fill.value == least.value),
+        let relation = pile.first_relation(ground);
+        if relation == Relation::Reach {
+            continue;
+        }
+        let is_collar = match elsewhere(&pile, tails, ground) {
+            Elsewhere::Water => false,
+            Elsewhere::Blank => true,
+            Elsewhere::Ground => relation == Relation::Avoid || known.iter().any(|fill| fill.value == least.value),
         };
         if is_collar {
             found.push(Fill { bands: vec![band], value: least.value });
